@@ -1,0 +1,69 @@
+"""What comes out of a pipeline."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
+
+Status = Literal["selected", "rejected", "eliminated"]
+ContextKind = Literal["none", "passage", "retrieved"]
+
+
+@dataclass(frozen=True)
+class OptionResult:
+    """`score` is the pipeline's probability; `scores` holds each stage's own, or None where it did not run."""
+
+    text: str
+    status: Status
+    score: float
+    scores: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A sentence that the answerer read. `score` is the filter's, or None without a filter."""
+
+    index: int
+    text: str
+    score: float | None = None
+    start: int | None = None
+    end: int | None = None
+    source: str | None = None
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to one question, with what each stage made of it.
+
+    `trace` is filled on request: per stage that ran, its `tokens` and `seconds`; the filter's
+    `dropped` sentences as `{"index", "score"}`; and the number of `sentences` that the others read.
+    """
+
+    id: str
+    answers: list[int]
+    context_kind: ContextKind = "none"
+    truncated: bool = False
+    options: list[OptionResult] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    trace: dict[str, dict[str, Any]] | None = field(default=None, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        row = asdict(self)
+        if self.trace is None:
+            del row["trace"]
+        return row
+
+    @classmethod
+    def from_dict(cls, row: Mapping[str, Any]) -> "Result":
+        """Only `id` and `answers` are required; fields that this release does not know are passed over."""
+        return cls(
+            **_known_fields(cls, row)
+            | {
+                "options": [OptionResult(**_known_fields(OptionResult, o)) for o in row.get("options", [])],
+                "evidence": [Evidence(**_known_fields(Evidence, e)) for e in row.get("evidence", [])],
+            }
+        )
+
+
+def _known_fields(kind: type, row: Mapping[str, Any]) -> dict[str, Any]:
+    return {known.name: row[known.name] for known in fields(kind) if known.name in row}
