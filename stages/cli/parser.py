@@ -1,0 +1,166 @@
+"""Every subcommand and flag."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from stages.version import __version__
+
+COLUMNS = ("question", "options", "answer", "context", "id")
+_THRESHOLD_STAGES = ("filter", "eliminator", "answerer")
+_DATA_HELP = "a file of questions, or a name such as multirc:dev, openbookqa:test or race-middle:dev"
+_FORMATS_HELP = "a .jsonl, .csv, .xlsx or .html file"
+_DEVICE_HELP = "such as cpu or cuda:0 (default: the best one found)"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="stages",
+        description="Answer multiple-choice questions in three stages: filter, eliminate, answer.",
+        epilog="Try: stages answer --example",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"qa-stages {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    answer = command("answer", "answer questions and show the evidence")
+    _add_job(answer, "FILE", f"write the results to {_FORMATS_HELP} instead of printing a trace")
+    answer.add_argument(
+        "--trace",
+        action="store_true",
+        help="print every kept sentence; in JSONL, add tokens, seconds and the dropped sentences",
+    )
+
+    evaluate = command("evaluate", "score a model, or saved predictions, against the keys")
+    _add_job(evaluate, "DATA", f"also write the results to {_FORMATS_HELP}")
+    _add_predictions(
+        evaluate, "score our results, a --scores file or an official MultiRC file; loads no model"
+    )
+    evaluate.add_argument(
+        "--scores", type=Path, metavar="FILE", help="write ids, answers and scores, free of the data's text"
+    )
+    evaluate.add_argument("--json", action="store_true", help="print the figures as one JSON object")
+
+    check = command("check", "rank the questions whose key or distractors look wrong")
+    _add_job(check, "FILE", f"write the whole ranking to {_FORMATS_HELP}")
+    models = check.add_mutually_exclusive_group()
+    models.add_argument("--no-model", action="store_true", help="run only the checks that need no model")
+    _add_predictions(models, "use the JSONL results of `stages answer` instead of running the model")
+
+    convert = command("convert", "write questions as JSONL, as they were read; loads no model")
+    _add_reading(convert, "FILE")
+    convert.add_argument("--output", type=Path, metavar="OUT", help="a .jsonl file (default: print them)")
+    convert.add_argument("--overwrite", action="store_true", help="replace an existing output")
+
+    command("train", "train a recipe's stages; see `stages train --help`")
+
+    push = command("push", "upload a pipeline, the Space or a metric to the Hugging Face Hub")
+    push.add_argument("folder", type=Path, metavar="FOLDER")
+    push.add_argument("repo_id", metavar="REPO_ID", help="owner/name")
+    push.add_argument("--private", action="store_true", default=None, help="make a new repository private")
+    push.add_argument("--revision", help="the branch to push to")
+
+    demo = command("demo", "serve the web app on this machine")
+    demo.add_argument("--model", action="append", help="a pipeline to offer; may be repeated")
+    demo.add_argument("--port", type=_port, help="default: the first free one from 7860")
+    demo.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
+    demo.add_argument("--device", help=_DEVICE_HELP)
+    return parser
+
+
+def _add_reading(parser: ArgumentParser, name: str) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("data", nargs="?", metavar=name, help=_DATA_HELP)
+    source.add_argument("--example", action="store_true", help=f"use the bundled quiz in place of {name}")
+    group = parser.add_argument_group("reading the questions")
+    kind = group.add_mutually_exclusive_group()
+    kind.add_argument("--multi", action="store_true", default=None, help="select all that apply")
+    kind.add_argument("--single", dest="multi", action="store_false", default=None, help="select one")
+    group.add_argument("--key", choices=("letter", "number", "text"), help="how the keys are written")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    for column in COLUMNS:
+        if column == "options":
+            group.add_argument(
+                "--option-columns",
+                dest="options_column",
+                type=lambda names: [name.strip() for name in names.split(",")],
+                metavar="A,B,...",
+                help="the columns that hold the options, or the one that holds them all",
+            )
+        else:
+            group.add_argument(
+                f"--{column}-column", metavar="NAME", help=f"the column that holds the {column}"
+            )
+    group.add_argument(
+        "--skip-invalid", action="store_true", help="go on without the rows that can't be used"
+    )
+    group.add_argument("--every", type=_positive, metavar="N", help="take questions 1, N+1, 2N+1, ...")
+    group.add_argument("--limit", type=_positive, metavar="N", help="stop after N questions")
+
+
+def _add_job(parser: ArgumentParser, name: str, output_help: str) -> None:
+    _add_reading(parser, name)
+    group = parser.add_argument_group("context")
+    source = group.add_mutually_exclusive_group()
+    source.add_argument(
+        "--context", type=Path, metavar="PATH", help="a document or folder, for questions without a passage"
+    )
+    source.add_argument("--no-context", action="store_true", help="closed book: read no passage and no facts")
+    group.add_argument(
+        "--context-kind", choices=("prose", "lines"), help="running text, or a fact a line (default: guessed)"
+    )
+
+    group = parser.add_argument_group("model")
+    group.add_argument("--model", help="a preset (base, large), a folder or a Hub id (default: base)")
+    group.add_argument("--revision", help="a branch, tag or commit of a Hub model")
+    group.add_argument("--device", help=_DEVICE_HELP)
+    group.add_argument(
+        "--skip", action="append", default=[], choices=("filter", "eliminator"), help="may be repeated"
+    )
+    group.add_argument(
+        "--threshold",
+        action="append",
+        default=[],
+        type=_threshold,
+        metavar="STAGE=P",
+        help="override a stage's threshold, as in filter=0.2; may be repeated",
+    )
+
+    group = parser.add_argument_group("output")
+    group.add_argument("--output", type=Path, metavar="OUT", help=output_help)
+    existing = group.add_mutually_exclusive_group()
+    existing.add_argument("--resume", action="store_true", help="go on with an unfinished output")
+    existing.add_argument("--overwrite", action="store_true", help="replace an existing output")
+
+
+def _add_predictions(parser: Any, purpose: str) -> None:
+    parser.add_argument("--predictions", type=Path, metavar="FILE", help=purpose)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 65535:
+        raise ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def _threshold(text: str) -> tuple[str, float]:
+    stage, _, number = text.partition("=")
+    fault = ArgumentTypeError(
+        f"{text!r} is not STAGE=P, with one of {', '.join(_THRESHOLD_STAGES)} and a probability from 0 to 1"
+    )
+    try:
+        probability = float(number)
+    except ValueError:
+        raise fault from None
+    if stage not in _THRESHOLD_STAGES or not 0 <= probability <= 1:
+        raise fault
+    return stage, probability

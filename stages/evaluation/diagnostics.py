@@ -1,0 +1,83 @@
+"""What each stage did: evidence found, options eliminated, tokens read and time taken."""
+
+from collections import Counter
+from typing import Any
+
+from stages.evaluation.arithmetic import Tally, add_up, overlap_scores, overlap_tally
+from stages.question import Question
+from stages.result import Result
+
+STAGES = ("filter", "eliminator", "answerer")
+
+
+def stage_costs(result: Result) -> dict[str, Tally]:
+    """Seconds are rounded here, so that a scores file adds up to the same total as its run."""
+    trace = result.trace or {}
+    return {
+        stage: {"tokens": trace[stage].get("tokens", 0), "seconds": round(trace[stage].get("seconds", 0), 4)}
+        for stage in STAGES
+        if stage in trace
+    }
+
+
+class Diagnostics:
+    """Keeps counts only, so that results can stream past."""
+
+    def __init__(self) -> None:
+        self._contexts: Counter[str] = Counter()
+        self._truncated = 0
+        self._evidence: Counter[str] = Counter()
+        self._elimination: Counter[str] = Counter()
+        self._costs: dict[str, list[Tally]] = {stage: [] for stage in STAGES}
+
+    def add(self, question: Question, result: Result) -> None:
+        if not result.options or not any(option.scores for option in result.options):
+            return  # a bare prediction tells nothing of how it was made
+        self._contexts[result.context_kind] += 1
+        self._truncated += result.truncated
+        self._evidence.update(_evidence_tally(question, result))
+        eliminated = {index for index, option in enumerate(result.options) if option.status == "eliminated"}
+        self._elimination.update(overlap_tally(eliminated, question.answers or ()))
+        self._elimination["options"] += len(result.options)
+        for stage, cost in stage_costs(result).items():
+            self._costs[stage].append(cost)
+
+    def summary(self) -> dict[str, Any]:
+        if not self._contexts:
+            return {"context": "unknown"}
+        summary: dict[str, Any] = {"context": "+".join(sorted(self._contexts)), "truncated": self._truncated}
+        if evidence := self._evidence:
+            summary["evidence"] = {
+                "questions": evidence["questions"],
+                **overlap_scores(evidence),
+                "all_found": evidence["all_found"] / evidence["questions"],
+            }
+        elimination = self._elimination
+        summary["elimination"] = {
+            "options_eliminated": elimination["predicted"] / elimination["options"],
+            "right_options_lost": elimination["hits"] / max(elimination["gold"], 1),
+        }
+        totals = {stage: add_up(costs) for stage, costs in self._costs.items() if costs}
+        summary["stages"] = {
+            stage: {"tokens": round(total["tokens"]), "seconds": round(total["seconds"], 4)}
+            for stage, total in totals.items()
+        }
+        return summary
+
+
+def _evidence_tally(question: Question, result: Result) -> Tally:
+    if result.context_kind == "none":
+        return {}
+    if question.evidence:
+        tally = overlap_tally((sentence.index for sentence in result.evidence), question.evidence)
+    elif question.evidence_texts:
+        read = (_plain(sentence.text) for sentence in result.evidence)
+        tally = overlap_tally(read, map(_plain, question.evidence_texts))
+    else:
+        return {}
+    return {**tally, "all_found": int(tally["hits"] == tally["gold"])}
+
+
+def _plain(sentence: str) -> str:
+    """OpenBookQA writes one fact with quotes in the book and without them in a question's label."""
+    return " ".join(sentence.casefold().split()).strip('". ')

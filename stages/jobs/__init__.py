@@ -1,0 +1,1 @@
+"""Long runs of a pipeline: written as they go, resumed after a stop, shared between processes."""

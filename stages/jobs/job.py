@@ -1,0 +1,70 @@
+"""What a run is asked to do, settled before any model loads."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from stages.question import Question
+from stages.result import Result
+
+if TYPE_CHECKING:
+    from stages.context import Context
+    from stages.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Job:
+    """`source` is every question of the input, each with its id. `labels` describes the run for reports."""
+
+    source: Sequence[Question]
+    model: str
+    revision: str | None = None
+    device: str | None = None
+    context: "Context | None" = None
+    closed_book: bool = False
+    every: int = 1
+    limit: int | None = None
+    skip: Sequence[str] = ()
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    trace: bool = False
+    labels: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def unlimited(self) -> Sequence[Question]:
+        return self.source[:: self.every]
+
+    @cached_property
+    def questions(self) -> Sequence[Question]:
+        return self.unlimited[: self.limit]
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """Without the keys, on which no result depends, and the limit, which a resumed run may raise."""
+        asked = ([q.id, q.question, q.options, q.context, q.multi] for q in self.source)
+        settings = [self.every, sorted(self.skip), sorted(self.thresholds.items()), self.trace]
+        return {
+            "input": digest(asked),
+            "context": digest([self.closed_book, None if self.context is None else self.context.fingerprint]),
+            "settings": digest(settings),
+        }
+
+    def answer(self, pipeline: "Pipeline", questions: Iterable[Question]) -> Iterator[Result]:
+        if self.closed_book:
+            questions = (replace(question, context=None) for question in questions)
+        return pipeline.predict(
+            questions,
+            context=self.context,
+            skip=self.skip,
+            thresholds=dict(self.thresholds) or None,
+            trace=self.trace,
+        )
+
+
+def digest(values: Iterable[object]) -> str:
+    hashed = hashlib.sha256()
+    for value in values:
+        hashed.update(json.dumps(value).encode() + b"\n")
+    return hashed.hexdigest()[:32]

@@ -1,0 +1,80 @@
+"""The record beside a journal: what its results depend on, and how they were made."""
+
+import json
+import os
+import platform
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from stages.errors import InputError
+from stages.files import atomic_path
+
+FORMAT = 1
+_CHANGES = {
+    "input": "the input has changed",
+    "context": "the context has changed",
+    "settings": "the settings (--every, --skip, --threshold, --trace, or the command) have changed",
+    "model": "the model has changed",
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    fingerprints: dict[str, str]
+    run: dict[str, Any]
+
+    def write(self, journal: Path) -> None:
+        with atomic_path(record_path(journal)) as partial:
+            partial.write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n")
+
+    @classmethod
+    def read(cls, journal: Path) -> "Record | None":
+        path = record_path(journal)
+        if not path.exists():
+            return None
+        try:
+            stored = json.loads(path.read_bytes())
+            version, record = stored["format"], cls(dict(stored["fingerprints"]), dict(stored["run"]))
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged; delete it, or start again with --overwrite") from error
+        if version != FORMAT:
+            raise InputError(
+                f"{path} has format {version}, but this release reads {FORMAT}; upgrade qa-stages"
+            )
+        return record
+
+    def require_same(self, fingerprints: dict[str, str], output: Path) -> None:
+        changes = [
+            _CHANGES[part] for part, value in fingerprints.items() if self.fingerprints.get(part) != value
+        ]
+        if changes:
+            raise InputError(
+                f"can't resume {output}: {' and '.join(changes)} since it was started; "
+                "undo the change, name another --output, or start again with --overwrite"
+            )
+
+
+def record_path(journal: Path) -> Path:
+    return journal.with_name(journal.name + ".job")
+
+
+def describe_hardware(device: str | None, processes: int) -> str:
+    import torch
+
+    parts = [_processor(), f"{os.cpu_count()} cores", f"torch threads: {torch.get_num_threads()}"]
+    if torch.cuda.is_available() and (device or "cuda").startswith(("cuda", "auto")):
+        parts.append(torch.cuda.get_device_name(device if device and ":" in device else None))
+    elif torch.backends.mps.is_available() and device != "cpu":
+        parts.append("Apple GPU")
+    if processes > 1:
+        parts.append(f"{processes} processes")
+    return ", ".join(parts)
+
+
+def _processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")  # on Linux, platform.processor() gives only the architecture
+    for line in cpuinfo.read_text().splitlines() if cpuinfo.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

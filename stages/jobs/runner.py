@@ -1,0 +1,127 @@
+"""Running a job: to a stream, or to a journal from which a stopped run goes on."""
+
+import os
+import tempfile
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stages.errors import InputError, notice
+from stages.jobs import journal, sharding
+from stages.jobs.job import Job
+from stages.jobs.outputs import exclusive, require_new
+from stages.jobs.record import Record, describe_hardware, record_path
+from stages.reports.progress import with_progress
+from stages.result import Result
+from stages.version import __version__
+
+if TYPE_CHECKING:
+    from stages.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Run:
+    """Finished work. Each call of `results` reads them from disk again, so they are never all in memory."""
+
+    record: Record
+    results: Callable[[], Iterator[Result]]
+
+
+def journal_beside(output: Path) -> Path:
+    return output.with_name(output.name + ".partial.jsonl")
+
+
+def stream(job: Job) -> Generator[Result, None, None]:
+    results = sharding.answer_from(job, _load(job), 0)
+    return with_progress(results, total=len(job.questions), printing=True)
+
+
+def assist(job: Job) -> None:
+    """The part of every process but the first."""
+    for _ in sharding.answer_from(job, _load(job), 0):
+        pass
+
+
+@contextmanager
+def complete(
+    job: Job, output: Path | None, *, is_journal: bool, resume: bool = False, overwrite: bool = False
+) -> Iterator[Run]:
+    """Answer every question into a journal, holding `output` against other runs until the block ends.
+
+    Unless `output` is the journal itself, the block writes it, and then the journal is removed.
+    """
+    if output is None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "results.jsonl"
+            yield _fill(job, path, path, resume=False)
+        return
+    path = output if is_journal else journal_beside(output)
+    with exclusive(output):
+        resume = resume and path.exists()
+        if not resume and not overwrite:
+            require_new(path, resumable=True)
+            require_new(output)
+        yield _fill(job, path, output, resume=resume)
+        if not is_journal:
+            path.unlink()
+            record_path(path).unlink()
+
+
+def _fill(job: Job, path: Path, output: Path, *, resume: bool) -> Run:
+    earlier, done, size = None, 0, 0
+    if resume and path.stat().st_size:
+        earlier = Record.read(path)
+        if earlier is None:
+            raise InputError(
+                f"can't resume {output}: without {record_path(path)} there is no telling what it was made "
+                "from; put that file back, name another --output, or start again with --overwrite"
+            )
+        earlier.require_same(job.fingerprints, output)
+        done, size = journal.survey(path, job.unlimited)
+
+    pipeline = _load(job)
+    record = _record(job, pipeline)
+    total = len(job.questions)
+    if earlier:
+        earlier.require_same(record.fingerprints, output)
+        notice(f"resuming {output}: {min(done, total):,} of {total:,} questions are already answered")
+    # The old results go before the new record comes, so that a kill in between can't pair the two.
+    if path.exists():
+        os.truncate(path, size)
+    if earlier and done >= total:
+        record = earlier
+    else:
+        record.write(path)
+    with closing(with_progress(sharding.answer_from(job, pipeline, done), total=total, done=done)) as results:
+        journal.append(path, results)
+    return Run(record, lambda: journal.read(path, total))
+
+
+def _record(job: Job, pipeline: "Pipeline") -> Record:
+    run = {
+        **job.labels,
+        "fingerprint": pipeline.fingerprint,
+        "every": job.every,
+        "limit": job.limit,
+        "skipped": sorted(job.skip),
+        "thresholds": dict(job.thresholds),
+        "hardware": describe_hardware(job.device, sharding.process_count()),
+        "version": __version__,
+    }
+    return Record({**job.fingerprints, "model": pipeline.fingerprint}, run)
+
+
+def _load(job: Job) -> "Pipeline":
+    from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
+    from transformers.utils import logging
+
+    from stages.pipeline import Pipeline
+
+    # Bars for loading weights would litter the trace; those for a download of minutes are wanted.
+    show_downloads = not are_progress_bars_disabled()
+    logging.disable_progress_bar()
+    if show_downloads:
+        enable_progress_bars()
+    return Pipeline.from_pretrained(job.model, revision=job.revision, device=sharding.own_device(job.device))

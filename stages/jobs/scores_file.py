@@ -1,0 +1,136 @@
+"""The small file of ids, answers and scores: enough to score a run again, with none of the data's text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from stages.context import Context
+from stages.errors import InputError
+from stages.evaluation.diagnostics import STAGES, stage_costs
+from stages.jobs.job import Job, digest
+from stages.jobs.record import Record
+from stages.question import Question
+from stages.reports.jsonl import write_jsonl
+from stages.result import ContextKind, Evidence, OptionResult, Result, Status
+
+MARK = "stages_scores"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Header:
+    """`sentences` is a digest of the shared context's texts, into which the evidence indices point."""
+
+    record: Record
+    sentences: str | None
+
+
+class _Row(BaseModel, strict=True):
+    """`tokens` and `seconds` follow the order of the stages, with null for one that did not run."""
+
+    id: str
+    answers: list[int]
+    scores: list[float] = []
+    eliminated: list[int] = []
+    context: ContextKind | None = None
+    evidence: list[int] = []
+    truncated: bool = False
+    tokens: list[int | None] = []
+    seconds: list[float | None] = []
+
+
+def write_scores(path: Path, record: Record, job: Job, results: Iterable[Result]) -> None:
+    header = {MARK: FORMAT, **asdict(record), "sentences": _sentence_digest(job)}
+    write_jsonl(path, chain([header], map(_shrink, results)), compact=True)
+
+
+def read_header(row: Any, path: Path) -> Header | None:
+    if not isinstance(row, dict) or MARK not in row:
+        return None
+    if row[MARK] != FORMAT:
+        raise InputError(f"{path} has format {row[MARK]}, but this release reads {FORMAT}; upgrade qa-stages")
+    try:
+        header = Header(Record(dict(row["fingerprints"]), dict(row["run"])), row["sentences"])
+        every, limit = header.record.run["every"], header.record.run["limit"]
+        if not all(type(number) is int and number > 0 for number in (every, limit or 1)):
+            raise ValueError("every and limit must be positive")
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}, line 1: the header is damaged; write the file again with --scores"
+        ) from error
+    return header
+
+
+def is_scores_file(path: Path) -> bool:
+    opening = f'{{"{MARK}":'.encode()
+    with path.open("rb") as file:
+        return file.read(len(opening)) == opening
+
+
+class Expander:
+    """Turns rows back into results, with the evidence's text where a question's gold evidence is text."""
+
+    def __init__(self, header: Header, job: Job, path: Path) -> None:
+        self._header, self._job, self._path = header, job, path
+        self._questions = {question.id: question for question in job.questions}
+
+    def __call__(self, stored: Any) -> Result:
+        row = _Row.model_validate(stored)
+        stage_scores: dict[str, float | None] = dict.fromkeys(STAGES[1:]) if row.context else {}
+        options = [
+            OptionResult("", _status(row, index), score, stage_scores)
+            for index, score in enumerate(row.scores)
+        ]
+        texts = self._sentences(self._questions.get(row.id)) if row.evidence else None
+        evidence = [Evidence(index, texts[index] if texts else "") for index in row.evidence]
+        trace = {
+            stage: {"tokens": tokens, "seconds": seconds or 0}
+            for stage, tokens, seconds in zip(STAGES, row.tokens, row.seconds, strict=False)
+            if tokens is not None
+        }
+        return Result(row.id, row.answers, row.context or "none", row.truncated, options, evidence, trace)
+
+    def _sentences(self, question: Question | None) -> Sequence[str] | None:
+        if question is None or not question.evidence_texts:
+            return None
+        if not question.context:
+            return self._shared_sentences
+        if isinstance(question.context, str):
+            return [sentence.text for sentence in Context.from_text(question.context).sentences]
+        return question.context
+
+    @cached_property
+    def _shared_sentences(self) -> list[str]:
+        if self._job.context is None or _sentence_digest(self._job) != self._header.sentences:
+            raise InputError(f"{self._path} points into another context; pass the --context of its run")
+        return [sentence.text for sentence in self._job.context.sentences]
+
+
+def _shrink(result: Result) -> dict[str, Any]:
+    costs = stage_costs(result)
+    in_order = [costs.get(stage, {}) for stage in STAGES] if costs else []
+    row = {
+        "scores": [round(option.score, 4) for option in result.options],
+        "eliminated": [index for index, option in enumerate(result.options) if option.status == "eliminated"],
+        "context": any(option.scores for option in result.options) and result.context_kind,
+        "evidence": [sentence.index for sentence in result.evidence],
+        "truncated": result.truncated,
+        "tokens": [cost.get("tokens") for cost in in_order],
+        "seconds": [cost.get("seconds") for cost in in_order],
+    }
+    return {"id": result.id, "answers": result.answers} | {
+        name: value for name, value in row.items() if value
+    }
+
+
+def _status(row: _Row, index: int) -> Status:
+    return "selected" if index in row.answers else "eliminated" if index in row.eliminated else "rejected"
+
+
+def _sentence_digest(job: Job) -> str | None:
+    return None if job.context is None else digest(sentence.text for sentence in job.context.sentences)

@@ -1,0 +1,80 @@
+"""Sharing a job between the processes of `accelerate launch`. The first process alone writes."""
+
+import os
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from stages.errors import InputError
+from stages.jobs.job import Job
+from stages.result import Result
+
+if TYPE_CHECKING:
+    from stages.pipeline import Pipeline
+
+SECONDS_PER_ROUND = 5
+LARGEST_SHARE = 256
+
+
+def process_count() -> int:
+    # A scheduler may set WORLD_SIZE for its own ends; a launcher also says where to meet.
+    launched = all(name in os.environ for name in ("WORLD_SIZE", "RANK", "MASTER_ADDR"))
+    return int(os.environ["WORLD_SIZE"]) if launched else 1
+
+
+def is_first_process() -> bool:
+    return process_count() == 1 or int(os.environ["RANK"]) == 0
+
+
+def own_device(asked: str | None) -> str | None:
+    """Each process on a machine takes its own GPU."""
+    import torch
+
+    if process_count() > 1 and asked in (None, "auto", "cuda") and torch.cuda.is_available():
+        return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
+    return asked
+
+
+def answer_from(job: Job, pipeline: "Pipeline", start: int) -> Iterator[Result]:
+    """Results from question `start` on, in order. Only the first process's `start` counts."""
+    if process_count() == 1:
+        yield from job.answer(pipeline, job.questions[start:])
+        return
+    import torch.distributed as distributed
+
+    # gloo on GPUs too: only results travel. The timeout allows for one process downloading a model.
+    distributed.init_process_group("gloo", timeout=timedelta(hours=2))
+    try:
+        starts, tasks = zip(
+            *_from_all((start, (job.fingerprints, job.limit, pipeline.fingerprint))), strict=True
+        )
+        if any(task != tasks[0] for task in tasks):
+            raise InputError(
+                "the processes see different inputs or models; give every machine the same files"
+            )
+        yield from _in_rounds(job, pipeline, starts[0], distributed.get_rank())
+    finally:
+        distributed.destroy_process_group()
+
+
+def _in_rounds(job: Job, pipeline: "Pipeline", start: int, rank: int) -> Iterator[Result]:
+    """Neighbouring questions cost about the same, so dealing them out in turn keeps the processes even."""
+    processes, share = process_count(), 1
+    while dealt := job.questions[start : start + share * processes]:
+        began = time.monotonic()
+        own = list(job.answer(pipeline, dealt[rank::processes]))
+        shares, seconds = zip(*_from_all((own, time.monotonic() - began)), strict=True)
+        for position in range(len(dealt)):
+            yield shares[position % processes][position // processes]
+        start += len(dealt)
+        fitting = int(share * SECONDS_PER_ROUND / max(*seconds, 1e-3))
+        share = max(1, min(fitting, 2 * share, LARGEST_SHARE))
+
+
+def _from_all(value: object) -> list[Any]:
+    import torch.distributed as distributed
+
+    values: list[Any] = [None] * process_count()
+    distributed.all_gather_object(values, value)
+    return values
