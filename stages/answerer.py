@@ -1,0 +1,16 @@
+"""Stage 3: chooses among the options that are left."""
+
+from stages.case import Case
+from stages.settings import AnswererRule
+from stages.stage import OptionStage
+
+
+class Answerer(OptionStage[AnswererRule]):
+    role = "answerer"
+
+    def decide(self, case: Case, rule: AnswererRule) -> None:
+        ranked = self._rank_options(case, rule)
+        confident = sum(score >= rule.threshold for score in case.probabilities[self.role].values())
+        case.answers = sorted(ranked[: max(rule.min_answers, confident) if case.question.multi else 1])
+        # A result's evidence is what the answerer read.
+        case.kept = case.kept[: case.trace[self.role]["sentences"]]

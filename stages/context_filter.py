@@ -1,0 +1,88 @@
+"""Stage 1: keeps the sentences that bear on the question."""
+
+from collections.abc import Sequence
+
+from scipy.special import expit
+
+from stages.case import Case
+from stages.question import Question
+from stages.retrieval import Retriever, lexical_scores
+from stages.scorers.base import Scorer, Scores
+from stages.scorers.encoding import Request
+from stages.settings import FilterRule, StageSettings
+from stages.stage import Stage, within_budget
+
+# The options only help to rank sentences, and must leave the sentence room in the window.
+_OPTION_WORDS = 120
+
+
+def sentence_request(question: Question, sentence: str) -> Request:
+    """What the filter's model is asked about one sentence."""
+    options = " ".join(" ".join(question.options).split()[:_OPTION_WORDS])
+    return Request(sentence, question.question, (options,), question.multi)
+
+
+class ContextFilter(Stage[FilterRule]):
+    """Without a scorer, the rule's lexical and retrieval weights alone rank the sentences."""
+
+    role = "filter"
+
+    def __init__(
+        self, scorer: Scorer | None, settings: StageSettings[FilterRule], retriever: Retriever | None = None
+    ) -> None:
+        self.scorer = scorer
+        self.settings = settings
+        self.retriever = retriever or Retriever()
+
+    def decide(self, case: Case, rule: FilterRule) -> None:
+        logits = case.logits[self.role]
+        own = {index: rule.scale * logit + rule.bias for index, logit in logits.items()}
+        weight = rule.neighbour_weight if case.context.kind == "prose" else 0.0
+        fused = {index: logit + weight * _best_neighbour(own, index) for index, logit in own.items()}
+        relevance = {index: float(expit(logit)) for index, logit in fused.items()}
+        ranked = sorted(fused, key=lambda index: -fused[index])
+
+        passing = sum(score >= rule.threshold for score in relevance.values())
+        is_fact_book = case.context.kind == "lines" and case.context_kind == "retrieved"
+        most = rule.max_facts if is_fact_book and rule.max_facts else rule.max_sentences
+        kept = ranked[:passing][:most]
+        if rule.token_budget is not None:
+            kept = within_budget(case, kept, rule.token_budget, self._count_tokens)
+        case.kept = ranked[: max(rule.min_sentences, len(kept))]
+        case.probabilities[self.role] = relevance
+        case.trace[self.role]["dropped"] = [
+            {"index": index, "score": relevance[index]} for index in sorted(ranked[len(case.kept) :])
+        ]
+
+    def _score(self, cases: Sequence[Case]) -> None:
+        priors = [self._priors(case) for case in cases]
+        requests = [
+            sentence_request(case.question, case.context.sentences[index].text)
+            for case, prior in zip(cases, priors, strict=True)
+            for index in prior
+        ]
+        scored = iter(
+            self.scorer.score(requests) if self.scorer else [Scores([0.0], 0, False)] * len(requests)
+        )
+        for case, prior in zip(cases, priors, strict=True):
+            scores = {index: next(scored) for index in prior}
+            case.logits[self.role] = {index: prior[index] + scores[index].logits[0] for index in prior}
+            case.trace[self.role] = {"tokens": sum(score.tokens for score in scores.values())}
+
+    def _priors(self, case: Case) -> dict[int, float]:
+        """The sentences that the model will read, each with what is added to its logit."""
+        rule = self.settings.rule(case.question.multi)
+        shortlist = self.retriever.shortlist(case.question, case.context)
+        if shortlist is not None:
+            case.context_kind = "retrieved"
+            return {index: rule.retrieval_weight * score for index, score in shortlist.items()}
+        if not rule.lexical_weight:
+            return dict.fromkeys(range(len(case.context)), 0.0)
+        return dict(enumerate((rule.lexical_weight * lexical_scores(case.question, case.context)).tolist()))
+
+    def _count_tokens(self, text: str) -> int:
+        return self.scorer.count_tokens(text) if self.scorer else len(text.split())
+
+
+def _best_neighbour(logits: dict[int, float], index: int) -> float:
+    return max((float(expit(logits[near])) for near in (index - 1, index + 1) if near in logits), default=0.0)

@@ -1,0 +1,19 @@
+"""Stage 2: drops the options that are plainly wrong."""
+
+from stages.case import Case
+from stages.settings import EliminatorRule
+from stages.stage import OptionStage
+
+
+class Eliminator(OptionStage[EliminatorRule]):
+    role = "eliminator"
+
+    def decide(self, case: Case, rule: EliminatorRule) -> None:
+        ranked = self._rank_options(case, rule)
+        plausible = sum(score >= rule.threshold for score in case.probabilities[self.role].values())
+        spared = rule.min_options if case.question.multi else max(1, rule.min_options)
+        case.survivors = sorted(ranked[: max(spared, min(plausible, len(ranked) - rule.drop))])
+
+    def _token_budget(self, case: Case) -> int | None:
+        # Without a filter the sentences have no ranking, and the first few are not the best few.
+        return self.settings.rule(case.question.multi).token_budget if "filter" in case.logits else None

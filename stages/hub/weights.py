@@ -1,0 +1,113 @@
+"""Reads and writes one model: a safetensors checkpoint or a PEFT adapter. No pickle, no remote code."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import safe_open
+
+from stages.checkpoint import Checkpoint, HubOrigin
+from stages.errors import InputError
+from stages.hub.download import download, first_line
+
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+_VOCABULARY_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+
+
+def load_checkpoint(
+    folder: Path,
+    auto_class: str,
+    device: torch.device,
+    *,
+    num_labels: int | None = None,
+    origin: HubOrigin | None = None,
+) -> Checkpoint:
+    """Load in float32; a weight that the files lack is an error, never a random start."""
+    is_adapter = (folder / ADAPTER_FILES[0]).is_file()
+    with _plain_errors(folder):
+        if not folder.is_dir():
+            raise FileNotFoundError("the folder is missing")
+        # Given no vocabulary, transformers builds an empty tokenizer and carries on.
+        if not any(any(folder.glob(pattern)) for pattern in _VOCABULARY_FILES):
+            raise FileNotFoundError("it has no tokenizer.json")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        model, absent = (_load_adapter if is_adapter else _load_model)(folder, auto_class, num_labels)
+    if auto_class == "AutoModel":  # embeddings are pooled from the tokens
+        absent = {name for name in absent if not name.startswith("pooler.")}
+    if absent:
+        raise InputError(
+            f"{folder}: lacks the weights {', '.join(sorted(absent)[:4])} that {auto_class} needs; "
+            "use a checkpoint that was trained with this head"
+        )
+    return Checkpoint(model.to(device).eval(), tokenizer, origin, folder if is_adapter else None)
+
+
+def load_config(folder: Path) -> Any:
+    with _plain_errors(folder):
+        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+
+
+def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    """An adapter stays an adapter as long as its files are still where it was loaded from."""
+    folder.mkdir(parents=True, exist_ok=True)
+    checkpoint.tokenizer.save_pretrained(folder)
+    adapter = checkpoint.adapter
+    if adapter is not None and all((adapter / name).is_file() for name in ADAPTER_FILES):
+        for name in ADAPTER_FILES:
+            shutil.copyfile(adapter / name, folder / name)
+    else:
+        checkpoint.model.save_pretrained(folder)
+
+
+def _load_model(folder: Path, auto_class: str, num_labels: int | None) -> tuple[Any, set[str]]:
+    """The model, and the names of the weights that its files did not supply."""
+    config = load_config(folder)
+    if num_labels is not None and config.num_labels != num_labels:
+        config.num_labels = num_labels
+    model, report = getattr(transformers, auto_class).from_pretrained(
+        folder,
+        config=config,
+        dtype=torch.float32,
+        use_safetensors=True,
+        trust_remote_code=False,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+    )
+    return model, {*report["missing_keys"], *(mismatch[0] for mismatch in report["mismatched_keys"])}
+
+
+def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tuple[Any, set[str]]:
+    from peft import PeftModel, get_peft_model_state_dict
+
+    config = json.loads((folder / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
+    with safe_open(folder / ADAPTER_FILES[1], "pt") as weights:
+        saved = set(weights.keys())
+    base = config["base_model_name_or_path"]
+    base_folder = Path(base) if Path(base).is_dir() else download(base, config.get("revision"))
+    model, absent = _load_model(base_folder, auto_class, num_labels)
+    adapted = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
+    expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
+    expected |= {f"base_model.model.{name}" for name in absent}
+    return adapted.merge_and_unload(), expected - saved
+
+
+@contextmanager
+def _plain_errors(folder: Path) -> Iterator[None]:
+    """One message of ours in place of the libraries' load reports and tracebacks."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # tokenizers and safetensors raise bare Exceptions for damaged files
+        raise InputError(
+            f"{folder}: can't load this model ({first_line(error)}); save or download it again"
+        ) from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)

@@ -1,0 +1,1 @@
+"""Models that turn (context, question, candidates) into a logit per candidate."""

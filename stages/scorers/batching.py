@@ -1,0 +1,40 @@
+"""Batches of similar length, so that little work goes into padding."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from stages.scorers.encoding import Row
+
+# A CPU gains nothing from larger batches, which fall out of its cache.
+_CPU_BATCH_TOKENS = 2048
+_ACCELERATOR_BATCH_TOKENS = 16384
+
+
+def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    """Positions in `lengths`, longest first, grouped into batches."""
+    on_cpu = device.type == "cpu"
+    capacity = _CPU_BATCH_TOKENS if on_cpu else _ACCELERATOR_BATCH_TOKENS
+    batch: list[int] = []
+    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
+        if batch:
+            width = lengths[batch[0]]
+            much_shorter = on_cpu and lengths[position] < 0.9 * width - 4
+            if much_shorter or (len(batch) + 1) * width > capacity:
+                yield batch
+                batch = []
+        batch.append(position)
+    if batch:
+        yield batch
+
+
+def pad_rows(rows: Sequence[Row], pad_token_id: int) -> dict[str, torch.Tensor]:
+    return {
+        name: pad_sequence(
+            [torch.tensor(row[name]) for row in rows],
+            batch_first=True,
+            padding_value=pad_token_id if name == "input_ids" else 0,
+        )
+        for name in rows[0]
+    }

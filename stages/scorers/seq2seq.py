@@ -1,0 +1,43 @@
+"""Scores by prompting an instruction-tuned encoder-decoder and reading its first output token."""
+
+import torch
+
+from stages.checkpoint import Checkpoint
+from stages.errors import InputError
+from stages.scorers.base import Scorer
+from stages.scorers.encoding import Encoding
+from stages.scorers.t5_step import first_step_logits, fuse_activations
+from stages.settings import ScorerSettings
+
+
+class Seq2SeqScorer(Scorer):
+    auto_class = "AutoModelForSeq2SeqLM"
+
+    def __init__(self, checkpoint: Checkpoint, settings: ScorerSettings) -> None:
+        super().__init__(checkpoint, settings)
+        self._labels = list(dict.fromkeys(settings.select_all.labels + settings.select_one.labels))
+        encoded = checkpoint.tokenizer(self._labels, add_special_tokens=False)["input_ids"]
+        self._token_ids = [ids[0] for ids in encoded if ids]
+        if len(set(self._token_ids)) < len(self._labels):
+            raise InputError(
+                f"the labels {', '.join(self._labels)} do not each begin with a token of their own "
+                "in this model's vocabulary; choose other labels for its templates"
+            )
+        self._is_t5 = checkpoint.model.config.model_type == "t5"
+        if self._is_t5:
+            fuse_activations(checkpoint.model)
+
+    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        model, input_ids, mask = self.checkpoint.model, inputs["input_ids"], inputs["attention_mask"]
+        if self._is_t5:
+            return first_step_logits(model, input_ids, mask, self._token_ids)
+        start = torch.full_like(input_ids[:, :1], model.config.decoder_start_token_id)
+        output = model(input_ids=input_ids, attention_mask=mask, decoder_input_ids=start, use_cache=False)
+        return output.logits[:, 0, self._token_ids]
+
+    def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:
+        columns = [self._labels.index(label) for label in encoding.template.labels]
+        if encoding.template.lists_options:
+            return [output[column] for output in outputs for column in columns]
+        right, wrong = columns
+        return [output[right] - output[wrong] for output in outputs]

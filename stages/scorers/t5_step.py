@@ -1,0 +1,46 @@
+"""T5's first decoder step without the work that only later steps need.
+
+With a single position, self-attention is the identity on its values, and cross-attention can fold
+its key and value weights into the one query instead of projecting every input token.
+"""
+
+from typing import Any
+
+import torch
+
+
+def fuse_activations(model: Any) -> None:
+    """Compute the encoder's GELU in one kernel instead of eight; the function is the same."""
+    if model.config.dense_act_fn == "gelu_new":
+        for block in model.encoder.block:
+            block.layer[-1].DenseReluDense.act = torch.nn.GELU(approximate="tanh")
+
+
+def first_step_logits(
+    model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_ids: list[int]
+) -> torch.Tensor:
+    """The logits that `model` gives `token_ids` as its first output token."""
+    encoded = model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+    padding = attention_mask[:, None, :] == 0
+    start = torch.full_like(input_ids[:, 0], model.config.decoder_start_token_id)
+    hidden = model.decoder.embed_tokens(start)
+    for block in model.decoder.block:
+        own, cross, feed_forward = block.layer
+        hidden = hidden + own.SelfAttention.o(own.SelfAttention.v(own.layer_norm(hidden)))
+        hidden = hidden + _cross_attend(cross.EncDecAttention, cross.layer_norm(hidden), encoded, padding)
+        hidden = feed_forward(hidden)
+    hidden = model.decoder.final_layer_norm(hidden)
+    if model.config.scale_decoder_outputs:
+        hidden = hidden * model.config.d_model**-0.5
+    return hidden @ model.lm_head.weight[token_ids].T
+
+
+def _cross_attend(
+    attention: Any, hidden: torch.Tensor, encoded: torch.Tensor, padding: torch.Tensor
+) -> torch.Tensor:
+    heads = (attention.n_heads, attention.key_value_proj_dim)
+    query = attention.q(hidden).unflatten(1, heads)
+    folded = torch.einsum("bhk,hkd->bhd", query, attention.k.weight.unflatten(0, heads))
+    weights = (folded @ encoded.transpose(1, 2)).masked_fill(padding, -torch.inf).softmax(-1)
+    values = torch.einsum("bhd,hkd->bhk", weights @ encoded, attention.v.weight.unflatten(0, heads))
+    return attention.o(values.flatten(1))

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Tiny models gain nothing from more threads, and tests that start processes would fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def tiny_pipeline():
+    import tiny_models
+
+    return tiny_models.tiny_pipeline()
+
+
+@pytest.fixture(scope="session")
+def tiny_pipeline_dir(tiny_pipeline, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny-pipeline")
+    tiny_pipeline.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    folder = os.environ.get("STAGES_DATA_DIR")
+    if not folder:
+        pytest.skip("STAGES_DATA_DIR does not name the real data sets")
+    return Path(folder)
