@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from stages.errors import InputError
@@ -47,6 +47,8 @@ def exclusive(output: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        with suppress(OSError):  # Windows refuses, and removes the file on release
+            Path(lock.lock_file).unlink()
         lock.release()
 
 

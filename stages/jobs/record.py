@@ -62,11 +62,11 @@ def record_path(journal: Path) -> Path:
 def describe_hardware(device: str | None, processes: int) -> str:
     import torch
 
+    from stages.devices import pick_device
+
     parts = [_processor(), f"{os.cpu_count()} cores", f"torch threads: {torch.get_num_threads()}"]
-    if torch.cuda.is_available() and (device or "cuda").startswith(("cuda", "auto")):
-        parts.append(torch.cuda.get_device_name(device if device and ":" in device else None))
-    elif torch.backends.mps.is_available() and device != "cpu":
-        parts.append("Apple GPU")
+    if (used := pick_device(device)).type != "cpu":
+        parts.append(torch.cuda.get_device_name(used) if used.type == "cuda" else used.type)
     if processes > 1:
         parts.append(f"{processes} processes")
     return ", ".join(parts)

@@ -124,4 +124,4 @@ def _load(job: Job) -> "Pipeline":
     logging.disable_progress_bar()
     if show_downloads:
         enable_progress_bars()
-    return Pipeline.from_pretrained(job.model, revision=job.revision, device=sharding.own_device(job.device))
+    return Pipeline.from_pretrained(job.model, revision=job.revision, device=job.device)

@@ -27,15 +27,6 @@ def is_first_process() -> bool:
     return process_count() == 1 or int(os.environ["RANK"]) == 0
 
 
-def own_device(asked: str | None) -> str | None:
-    """Each process on a machine takes its own GPU."""
-    import torch
-
-    if process_count() > 1 and asked in (None, "auto", "cuda") and torch.cuda.is_available():
-        return f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % torch.cuda.device_count()}"
-    return asked
-
-
 def answer_from(job: Job, pipeline: "Pipeline", start: int) -> Iterator[Result]:
     """Results from question `start` on, in order. Only the first process's `start` counts."""
     if process_count() == 1:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,10 @@ def _write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]
             made.font = Font(bold=True)
         return made
 
-    sheet.append([cell(name, bold=True) for name in header])
-    for row in rows:
-        sheet.append([cell(value) for value in row])
+    with closing(sheet):
+        sheet.append([cell(name, bold=True) for name in header])
+        for row in rows:
+            sheet.append([cell(value) for value in row])
     workbook.save(path)
 
 

@@ -1,0 +1,38 @@
+"""A page on which to try the metric."""
+
+import json
+from pathlib import Path
+
+import evaluate
+import gradio as gr
+
+METRIC = str(Path(__file__).resolve().with_name("evidence.py"))
+
+
+def score(predictions: str, references: str) -> dict[str, float]:
+    # Loaded anew for each call: a module keeps what it was given, and a failed call would leave that behind.
+    metric = evaluate.load(METRIC, keep_in_memory=True)
+    try:
+        return metric.compute(predictions=json.loads(predictions), references=json.loads(references))
+    except (ValueError, TypeError, LookupError) as error:
+        raise gr.Error(
+            "Give two JSON lists of the same length, each of lists of sentence indices."
+        ) from error
+
+
+app = gr.Interface(
+    score,
+    [
+        gr.Textbox("[[0, 2, 3], [1]]", label="Predictions"),
+        gr.Textbox("[[0, 3], [1, 4, 5]]", label="References"),
+    ],
+    gr.JSON(label="Scores"),
+    title="Evidence metrics",
+    description="For each question, a JSON list of sentence indices.",
+    api_name="score",
+    flagging_mode="never",
+    analytics_enabled=False,
+)
+
+if __name__ == "__main__":
+    app.launch(run_history=False)
