@@ -1,0 +1,46 @@
+"""The public data sets that a card can credit, with their terms."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PublicData:
+    title: str
+    authors: str
+    hub_id: str
+    terms: str
+    config: str | None = None
+    research_only: bool = False
+
+
+_KNOWN = {
+    "multirc": PublicData(
+        "MultiRC", "Khashabi et al. 2018", "aps/super_glue", "research use only", "multirc", True
+    ),
+    "openbookqa": PublicData(
+        "OpenBookQA",
+        "Mihaylov et al. 2018",
+        "allenai/openbookqa",
+        "no terms stated; the authors' repository is Apache-2.0",
+        "main",
+    ),
+    "race": PublicData(
+        "RACE",
+        "Lai et al. 2017",
+        "ehovy/race",
+        "non-commercial research only, derived data included",
+        "all",
+        True,
+    ),
+    "arc": PublicData("ARC", "Clark et al. 2018", "allenai/ai2_arc", "CC BY-SA 4.0"),
+    "squad": PublicData("SQuAD 1.1", "Rajpurkar et al. 2016", "rajpurkar/squad", "CC BY-SA 4.0"),
+}
+_ALIASES = {data.hub_id: data for data in _KNOWN.values() if data.config != "multirc"} | {
+    f"arc-{part}": _KNOWN["arc"] for part in ("easy", "challenge")
+}
+
+
+def public_data(name: str) -> PublicData | None:
+    """The data set behind a name such as `race`, `multirc:train` or `ehovy/race`."""
+    key = name.partition(":")[0].lower()
+    return _KNOWN.get(key) or _ALIASES.get(key)
