@@ -2,10 +2,18 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
+
+from stages import limits
+from stages.documents import Block, Document, read_documents
+from stages.documents.content import naming
+from stages.documents.language import warn_unless_english
+from stages.documents.splitting import is_list_of_facts, line_spans, sentence_spans
+from stages.errors import InputError
 
 SourceKind = Literal["prose", "lines"]
 Index = TypeVar("Index")
@@ -26,6 +34,8 @@ class Context:
     """Sentences shared by many questions. `kind` is "prose" (running text) or "lines" (separate facts)."""
 
     def __init__(self, sentences: Iterable[Sentence], kind: SourceKind = "prose") -> None:
+        if kind not in get_args(SourceKind):
+            raise InputError(f'the kind of a context is "prose" or "lines", not {kind!r}')
         self.sentences = tuple(sentences)
         self.kind = kind
         self._indexes: dict[Hashable, Any] = {}
@@ -34,14 +44,39 @@ class Context:
     def __len__(self) -> int:
         return len(self.sentences)
 
+    def __repr__(self) -> str:
+        return f"<Context: {len(self)} sentences, {self.kind}>"
+
+    @classmethod
+    def from_path(cls, path: str | Path, kind: SourceKind | None = None) -> "Context":
+        """A .txt, .md, .html, .pdf or .docx file, or a folder of them. `kind` is guessed if absent."""
+        sentences: list[Sentence] = []
+        kinds, length = set(), 0
+        for name, document in read_documents(Path(path)):
+            length += len(document.text)
+            with naming(path):
+                limits.check_context_length(length)
+            document_kind = kind or _guess_kind(document)
+            kinds.add(document_kind)
+            sentences.extend(_split(document, document_kind, name))
+        if not sentences:
+            raise InputError(f"{path}: there is no text in it; name a document to answer from")
+        warn_unless_english((sentence.text for sentence in sentences), str(path))
+        return cls(sentences, kinds.pop() if len(kinds) == 1 else "prose")
+
     @classmethod
     def from_text(cls, text: str, kind: SourceKind | None = None) -> "Context":
-        import nupunkt
-
-        return cls(Sentence(text[a:b], a, b) for a, b in nupunkt.sentence_spans(text))
+        """Plain text. `kind` is guessed if absent."""
+        limits.check_context_length(len(text))
+        document = Document(text)
+        kind = kind or _guess_kind(document)
+        return cls(_split(document, kind), kind)
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[str], kind: SourceKind = "prose") -> "Context":
+        """Sentences that are split already; each keeps its index."""
+        if isinstance(sentences, str):
+            raise InputError("from_sentences takes a list of sentences; use from_text for one text")
         return cls(map(Sentence, sentences), kind)
 
     @cached_property
@@ -57,3 +92,16 @@ class Context:
             if key not in self._indexes:
                 self._indexes[key] = build()
             return self._indexes[key]
+
+
+def _guess_kind(document: Document) -> SourceKind:
+    return "lines" if document.blocks is None and is_list_of_facts(document.text) else "prose"
+
+
+def _split(document: Document, kind: SourceKind, source: str | None = None) -> Iterator[Sentence]:
+    spans = line_spans if kind == "lines" else sentence_spans
+    blocks = [Block(0, len(document.text))] if document.blocks is None else document.blocks
+    for block in blocks:
+        text = document.text[block.start : block.end]
+        for start, end in spans(text):
+            yield Sentence(text[start:end], block.start + start, block.start + end, source, block.page)

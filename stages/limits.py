@@ -1,7 +1,6 @@
 """Limits on input, far above real use, so that a wrong or damaged file is refused at once."""
 
 import zipfile
-from pathlib import Path
 
 from stages.errors import InputError
 from stages.question import Question
@@ -31,8 +30,8 @@ def check_context_length(characters: int) -> None:
     _check_count("the context", characters, MAX_CONTEXT_CHARS, "characters")
 
 
-def check_file_size(path: Path) -> None:
-    _check_size("holds", path.stat().st_size, MAX_FILE_BYTES)
+def check_file_size(size: int) -> None:
+    _check_size("holds", size, MAX_FILE_BYTES)
 
 
 def check_unpacked_size(size: int) -> None:

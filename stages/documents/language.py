@@ -1,0 +1,31 @@
+"""A warning for text that is plainly not English. It stays silent when in doubt."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from stages.errors import notice
+
+_ENGLISH = re.compile(
+    "the|of|and|to|is|are|was|were|which|what|who|when|where|why|how|does|did|that|this|these|it|for|with"
+    "|from|by|not|has|have|at|be|can|you|he|she|they"
+)
+# Frequent words of the larger languages in Latin script that are not also English words.
+_FOREIGN = re.compile(
+    "der|das|und|ist|nicht|ein|eine|welche[rs]?|wie|wer|wann|warum|wo|von|mit|im|zu|sind|wird|wurde|dem"
+    "|le|la|les|des|du|est|une?|quel(?:le)?s?|qui|que|dans|sont|et|où|pourquoi|combien|de|en"
+    "|el|los|las|es|del|una|qué|cuál|cuándo|dónde|quién|cuánt[ao]s|por|se|il|di|che|è|della|quale|chi"
+    "|é|qual|quem|não|uma|da|het|een|wat|welke|niet|och|är|og|hva|hvad|vad|jest|się|nie|czy|jaki"
+    "|je|na|bir|ve|nedir|hangisi|yang|apa|adalah|là|của|mikä"
+)
+_LAST_LATIN_LETTER, _VIETNAMESE = "\u024f", range(0x1E00, 0x1F00)
+
+
+def warn_unless_english(texts: Iterable[str], name: str) -> None:
+    words = [word for text in islice(texts, 500) for word in re.findall(r"[^\W\d_]+", text[:500].lower())]
+    letters = "".join(words)
+    other_script = sum(letter > _LAST_LATIN_LETTER and ord(letter) not in _VIETNAMESE for letter in letters)
+    english = sum(bool(_ENGLISH.fullmatch(word)) for word in words)
+    foreign = sum(bool(_FOREIGN.fullmatch(word)) for word in words)
+    if other_script > len(letters) / 2 or foreign >= max(2, 3 * english, 0.08 * len(words)):
+        notice(f"{name} does not look like English; the presets are English models and will answer poorly")

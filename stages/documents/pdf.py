@@ -1,0 +1,44 @@
+"""PDF files, page by page."""
+
+import io
+import re
+import unicodedata
+
+from pypdf import PdfReader
+
+from stages import limits
+from stages.documents.content import parsing
+from stages.documents.document import Document
+from stages.errors import InputError, notice
+
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\xad] ?\n([a-z]+)")
+
+
+def read_pdf(data: bytes, name: str) -> Document:
+    pages, length = [], 0
+    with parsing("PDF"):
+        reader = PdfReader(io.BytesIO(data))
+        if reader.is_encrypted and not reader.decrypt(""):
+            raise InputError("the PDF needs a password; save a copy without one")
+        for page in reader.pages:
+            pages.append(page.extract_text().encode(errors="replace").decode().translate(_LIGATURES))
+            length += len(pages[-1])
+            limits.check_context_length(length)
+    blank = [str(number) for number, text in enumerate(pages, 1) if not text.strip()]
+    if len(blank) == len(pages):
+        raise InputError("the PDF has no text; if it is a scan, run it through OCR first")
+    if blank:
+        notice(f"{name}: no text on page {', '.join(blank)}; scanned pages need OCR")
+    words = {word.lower() for text in pages for word in re.findall(r"\w+", text)}
+    return Document.from_parts((_mend_words(text, words) for text in pages), pages=True)
+
+
+def _mend_words(text: str, words: set[str]) -> str:
+    """Join words broken at a line's end. The hyphen goes where the document has the word without it."""
+
+    def join(match: re.Match[str]) -> str:
+        whole = match[1] + match[2]
+        return whole if whole.lower() in words or "\xad" in match[0] else f"{match[1]}-{match[2]}"
+
+    return _BROKEN_WORD.sub(join, text)

@@ -1,0 +1,99 @@
+"""Plain text into sentences or lines, as trimmed (start, end) spans."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+Span = tuple[int, int]
+
+MAX_SENTENCE_CHARS = 800
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
+_QUOTED = re.compile(r'"[^\n]+"|“[^\n]+”')
+_ENDS_SENTENCE = re.compile(r"[.!?…][\"'”’)\]]{0,2}$")
+_INNER_BOUNDARY = re.compile(r"[a-z0-9]{3}[.!?][\"'”’)]? +[\"“]?[A-Z]")
+_LIST_ITEM = re.compile(r"(?:[-*•◦▪]|\d{1,2}[.)])\s")
+_UNFINISHED = re.compile(r"(?:[,;–—-]|\b(?:a|an|and|at|by|for|from|in|of|on|or|the|to|with|Mrs?\.|Dr\.))$")
+_USUAL_WIDTH = 80
+_SAMPLE_LINES = 5_000
+
+
+def is_list_of_facts(text: str) -> bool:
+    """Whether each line stands alone, as opposed to paragraphs or hard-wrapped prose."""
+    lines = [line for line in map(str.strip, text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]) if line]
+    inner_stops = sum(bool(_INNER_BOUNDARY.search(line)) for line in lines)
+    if len(lines) < 2 or inner_stops > 0.2 * len(lines):
+        return False
+    if inner_stops < 0.02 * len(lines) and not any(_ENDS_SENTENCE.search(line[-3:]) for line in lines):
+        return True
+    width = _width(lines)
+    unended = [(line, after) for line, after in pairwise(lines) if not _ENDS_SENTENCE.search(line[-3:])]
+    wrapped = sum(_is_full(line, after, width) for line, after in unended)
+    continued = sum(after[0].islower() for _, after in unended) if lines[0][0].isupper() else 0
+    # A list may have the odd full line, or lower-case facts; in wrapped prose they are the rule.
+    if wrapped > 0.7 * len(unended):
+        return False
+    stops = inner_stops + len(lines) - len(unended)
+    return not (continued > 0.5 * len(unended) and stops > 0.1 * len(lines))
+
+
+def line_spans(text: str) -> Iterator[Span]:
+    """One span a line. Quotes are left out where they wrap nearly every line."""
+    spans = [match.span() for match in _LINE.finditer(text)]
+    quoted = [bool(_QUOTED.fullmatch(text, *span)) for span in spans]
+    unquote = sum(quoted) >= 0.9 * len(spans)
+    for (start, end), has_quotes in zip(spans, quoted, strict=True):
+        margin = int(unquote and has_quotes)
+        yield from _bounded(text, start + margin, end - margin)
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    import nupunkt
+
+    for offset, end in _passages(text):
+        for first, last in nupunkt.sentence_spans(text[offset:end]):
+            yield from _bounded(text, offset + first, offset + last)
+
+
+def _passages(text: str) -> Iterator[Span]:
+    """Paragraphs, cut again at the line ends that wrapping can't explain: headings and list items."""
+    for paragraph in _PARAGRAPH.finditer(text):
+        start, lines = paragraph.start(), list(_LINE.finditer(text, *paragraph.span()))
+        width = min(_width([line[0] for line in lines]), _USUAL_WIDTH)
+        for line, after in pairwise(lines):
+            if _is_deliberate_break(line[0], after[0], width):
+                yield start, line.end()
+                start = after.start()
+        yield start, paragraph.end()
+
+
+def _is_deliberate_break(line: str, after: str, width: int) -> bool:
+    if _UNFINISHED.search(line[-6:]):
+        return False
+    return bool(_LIST_ITEM.match(after)) or (after[0].isupper() and not _is_full(line, after, 0.8 * width))
+
+
+def _width(lines: list[str]) -> int:
+    """The length of a long line, unswayed by a few overlong ones."""
+    return sorted(map(len, lines))[int(0.9 * len(lines))]
+
+
+def _is_full(line: str, after: str, width: float) -> bool:
+    return len(line) + 1 + len(after.split(maxsplit=1)[0]) >= 0.9 * width
+
+
+def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
+    """Cut text that runs on without a full stop at its most natural breaks."""
+    while start < end:
+        cut = end if end - start <= MAX_SENTENCE_CHARS else _best_cut(text, start)
+        if piece := text[start:cut].lstrip():
+            yield cut - len(piece), cut - len(piece) + len(piece.rstrip())
+        start = cut
+
+
+def _best_cut(text: str, start: int) -> int:
+    limit = start + MAX_SENTENCE_CHARS
+    for mark in (". ", "。", "; ", "\n", ", ", " "):
+        if (position := text.rfind(mark, start + MAX_SENTENCE_CHARS // 4, limit)) >= 0:
+            return position + len(mark)
+    return limit

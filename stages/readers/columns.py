@@ -1,0 +1,175 @@
+"""Which column of a table, or field of a JSON record, holds what."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from stages.errors import InputError
+from stages.readers.draft import quoted
+
+USER_ROLES = ("question", "options", "answer", "context", "id")
+
+# Names are compared in lower case without spaces or punctuation. An earlier pattern wins over a later one.
+_ROLES = {
+    "question": (
+        r"(question|item)(text|stem|prompt|body|wording|statement|content)",
+        r"(mcq?|quiz|exam|test)?questions?",
+        r"stem|prompt|query|ques|qtext|qn?|problem|statement",
+        r"frage|pregunta|domanda|pergunta|vraag|input|item",
+    ),
+    "answer": (
+        r"(the)?(correct|right|gold|true|best)(answer|ans|option|opt|choice|alternative|response)?s?"
+        r"(letter|key|label|index|idx|indices|number|no|id)s?",
+        r"(answer|ans)s?(key|letter|label|index|idx|indices|number)s?",
+        r"(the)?(correct|right|gold|true|best)(answer|ans|option|opt|choice|alternative|response)s?(text)?",
+        r"keys?|(is)?correct|answers?|ans|cop",
+        r"answertext|solution|label|gold|target|groundtruth|right|expected(answer)?|antwort|lösung|réponse|respuesta",
+    ),
+    "options": (
+        r"(answer|possible|all|mcq?)?(options|choices|alternatives)(list|text)?",
+        r"possibleanswers|endings|candidates|targetscores|mc1targets",
+    ),
+    "context": (
+        r"(reading|source|supporting|background)?(context|passage|paragraph|article|story)s?(text|body|content)?",
+        r"support|document|reading(text)?|sourcetext|scenario|stimulus",
+    ),
+    "id": (r"id", r"(question|item|q)_?id|uu?id"),
+    "multi": (r"(is)?multi(ple)?(select|answers?)?|selectall|multiplecorrect",),
+    "type": (r"(question|item|q)?(type|kind)",),
+}
+_OPTION = re.compile(
+    r"(answeroption|answerchoice|possibleanswer|mcanswer|options?|choices?|alternative|answer|response|ending"
+    r"|opción|opcion|antwort|réponse|opt|ans|alt|op|)(?:text|no|number)?([a-z]|[0-9]{1,3})(?:text)?"
+)
+_SHORT_OPTION = re.compile(r"([aoc])([0-9]{1,2})")
+_REPEATED_OPTION = re.compile(r"(answer)?(option|choice)(text)?|alternative|answer")
+_DISTRACTOR = re.compile(
+    r"(distract[oe]r|foil|(wrong|incorrect|false)(answer|option|choice)?)s?([a-z]|[0-9]{1,2})?"
+)
+_NOT_LABELS = re.compile(r"answers|options|choices|responses|endings|alternatives|opt|ans|alt")
+_ORDINALS = [
+    ("first", "one"), ("second", "two"), ("third", "three"), ("fourth", "four"), ("fifth", "five"), ("sixth", "six"),
+]  # fmt: skip
+
+
+@dataclass
+class Layout:
+    """Column positions. Options are in `option_columns`, in the one cell `roles["options"]`, or `distractors`."""
+
+    roles: dict[str, int] = field(default_factory=dict)
+    option_columns: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    distractors: list[int] = field(default_factory=list)
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.option_columns or self.distractors) or "options" in self.roles
+
+    @property
+    def is_complete(self) -> bool:
+        return "question" in self.roles and self.has_options
+
+    @property
+    def used(self) -> set[int]:
+        return {*self.roles.values(), *self.option_columns, *self.distractors}
+
+
+def check_user_columns(columns: Mapping[str, str]) -> None:
+    if unknown := [role for role in columns if role not in USER_ROLES]:
+        raise InputError(f"there is no column role {quoted(unknown[0])}; use {', '.join(USER_ROLES)}")
+
+
+def find_layout(names: Sequence[str], user_columns: Mapping[str, str] | None = None) -> Layout | None:
+    """None where a column that the user named is missing."""
+    return _find_layout(tuple(names), tuple((user_columns or {}).items()))
+
+
+def is_option_name(name: str) -> bool:
+    return any(_REPEATED_OPTION.fullmatch(spelling) for spelling in _spellings(name))
+
+
+@lru_cache(maxsize=64)
+def _find_layout(names: tuple[str, ...], user_columns: tuple[tuple[str, str], ...]) -> Layout | None:
+    layout = Layout()
+    for role, value in user_columns:
+        whole = _named_column(value, names)
+        positions = [_named_column(part, names) for part in value.split(",")] if whole < 0 else [whole]
+        if -1 in positions or (len(positions) > 1 and role != "options"):
+            return None
+        if len(positions) > 1:
+            layout.option_columns = positions
+        else:
+            layout.roles[role] = positions[0]
+    spellings = {at: _spellings(name) for at, name in enumerate(names) if at not in layout.used}
+    if not layout.has_options:
+        _find_options(layout, spellings)
+    for role, patterns in _ROLES.items():
+        if role not in layout.roles and not (role == "options" and layout.has_options):
+            _assign(layout, role, patterns, spellings)
+    # "Text" is the passage beside a question column, and the question where there is none.
+    if "question" not in layout.roles:
+        _assign(layout, "question", ("text", "title", "sentence"), spellings)
+    elif "context" not in layout.roles:
+        _assign(layout, "context", ("text",), spellings)
+    return layout
+
+
+def _named_column(wanted: str, names: Sequence[str]) -> int:
+    for normalise in (str.strip, _compact):
+        if normalise(wanted) and normalise(wanted) in (candidates := [normalise(name) for name in names]):
+            return candidates.index(normalise(wanted))
+    return -1
+
+
+def _assign(layout: Layout, role: str, patterns: Sequence[str], spellings: Mapping[int, list[str]]) -> None:
+    used = layout.used
+    for pattern in map(re.compile, patterns):
+        for at, names in spellings.items():
+            if at not in used and any(map(pattern.fullmatch, names)):
+                layout.roles[role] = at
+                return
+
+
+def _find_options(layout: Layout, spellings: Mapping[int, list[str]]) -> None:
+    layout.distractors = [at for at, names in spellings.items() if any(map(_DISTRACTOR.fullmatch, names))]
+    if layout.distractors:
+        return
+    labelled: dict[str, int] = {}
+    for at, names in spellings.items():
+        if label := next(filter(None, map(_option_label, names)), None):
+            labelled.setdefault(label, at)
+    letters = sorted(label for label in labelled if label.isalpha())
+    # Past a gap, a lone letter such as Q or N is the name of something else.
+    letters = [label for rank, label in enumerate(letters) if ord(label) - ord("a") <= rank + 2]
+    numbers = sorted((label for label in labelled if label.isdigit()), key=int)
+    labels = max(letters, numbers, key=len)
+    if len(labels) > 1 and labels[0] in ("a", "0", "1"):
+        layout.labels, layout.option_columns = labels, [labelled[label] for label in labels]
+        return
+    for name in dict.fromkeys(
+        names[0] for names in spellings.values() if _REPEATED_OPTION.fullmatch(names[0])
+    ):
+        if len(repeated := [at for at, names in spellings.items() if names[0] == name]) > 1:
+            layout.option_columns = repeated
+            return
+
+
+def _option_label(name: str) -> str | None:
+    match = None if _NOT_LABELS.fullmatch(name) else _OPTION.fullmatch(name) or _SHORT_OPTION.fullmatch(name)
+    return match and (str(int(match[2])) if match[2].isdigit() else match[2])
+
+
+def _spellings(name: str) -> list[str]:
+    """The name, then the name without remarks, as in "Answer 1 - max 75 characters" or "Key (A-D)"."""
+    name = unicodedata.normalize("NFKC", name[:200]).lower()
+    for number, (ordinal, cardinal) in enumerate(_ORDINALS, 1):
+        name = re.sub(rf"^{ordinal}[ _](\w+)$|^(\w+)[ _]{cardinal}$", rf"\1\2 {number}", name)
+    if "#" in name and not re.search(r"#\s*\d", name):
+        name = name.replace("#", "number")
+    return [_compact(name), _compact(re.split(r"(?<=\S)\s*[(\[\n]|\s[-–]\s", name)[0])]
+
+
+def _compact(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())

@@ -1,0 +1,105 @@
+"""CSV and TSV. The separator is the one that makes a table of questions out of the text."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from stages import limits
+from stages.errors import InputError
+from stages.readers.draft import Entry, Settings
+from stages.readers.options import tidy
+from stages.readers.table import HEADER_SEARCH_ROWS, Row, check_width, find_header, read_table
+from stages.readers.table_shapes import no_table_error, read_other_shape
+
+_SEPARATORS = "\t;,|"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_RULE = re.compile(r":?-{3,}:?|")  # under the header of a Markdown table
+
+
+def read_with_header(text: str, settings: Settings) -> Iterable[Entry] | None:
+    found = {}
+    for separator in _candidates(text):
+        if header := find_header(list(islice(_rows(text, separator), HEADER_SEARCH_ROWS)), settings):
+            found[separator] = len(header.layout.used)
+    if not found:
+        return None
+    rows = list(_rows(text, max(found, key=found.__getitem__)))
+    header = find_header(rows, settings)
+    return header and read_table(rows, header, settings, delimited=True)
+
+
+def read_without_header(text: str, settings: Settings) -> Iterable[Entry]:
+    tables = [list(islice(_rows(text, separator), HEADER_SEARCH_ROWS)) for separator in _candidates(text)]
+    ranked = sorted(zip(tables, _candidates(text), strict=True), key=lambda pair: -_usual_width(pair[0]))
+    for sample, separator in ranked:
+        if _usual_width(sample) > 1 and (entries := read_other_shape(list(_rows(text, separator)), settings)):
+            return entries
+    if _usual_width(ranked[0][0]) == 1:
+        raise InputError(
+            "no questions: the text is in none of the formats that are read "
+            "(CSV, TSV, XLSX, JSON, JSONL, Parquet, Aiken, GIFT); save it as one of them"
+        )
+    raise no_table_error(ranked[0][0], settings)
+
+
+def _candidates(text: str) -> str:
+    declared = _SEPARATOR_LINE.match(text)
+    return declared[1] if declared and declared[1] in _SEPARATORS + ":~^" else _SEPARATORS
+
+
+def _usual_width(rows: list[Row]) -> int:
+    return sorted(len(row.cells) for row in rows)[len(rows) // 2] if rows else 0
+
+
+class _Lines:
+    """The lines of a text from a position that can be set back, without a second copy of the text."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.position, self.number = text, 0, 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        if self.position >= len(self.text):
+            raise StopIteration
+        start, self.position = self.position, self.text.find("\n", self.position) + 1 or len(self.text)
+        self.number += 1
+        return self.text[start : self.position]
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CONTEXT_CHARS))
+    lines = _Lines(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    shared: dict[str, str] = {}  # a passage that many rows repeat is kept once
+    number = 0
+    if _SEPARATOR_LINE.match(text):
+        next(lines)
+    while lines.position < len(text):
+        number += 1
+        position, line = lines.position, lines.number + 1
+        place = f"row {number}" if number == line else f"row {number} (line {line})"
+        try:
+            cells, faults = next(reader), None
+        except csv.Error:
+            lines.position, lines.number = position, line - 1
+            cells, faults = _split_loosely(next(lines), separator)
+        check_width(place, cells)
+        cells = [shared.setdefault(cell, cell) for cell in map(tidy, cells[: limits.MAX_COLUMNS])]
+        if any(cells) and not all(map(_RULE.fullmatch, cells)):
+            yield Row(place, cells, faults)
+
+
+def _split_loosely(line: str, separator: str) -> tuple[list[str], dict[int, str] | None]:
+    """For a line such as `"Hamlet" is by whom?,...`: quotes that don't wrap a whole cell are text."""
+    mark = re.escape(separator)
+    cells, faults = [], {}
+    for match in re.finditer(
+        rf' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', line.rstrip("\n") + separator
+    ):
+        if match[1] is None and match[2].lstrip().startswith('"') and match[2].count('"') % 2:
+            faults[len(cells)] = 'a quote (") is never closed; close it, and double any quote inside the text'
+        cells.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+    return cells, faults or None
