@@ -61,10 +61,10 @@ def _keyed_questions(args: Namespace) -> list[Question]:
 
 
 def _score(args: Namespace, job: Job, finished: runner.Run) -> None:
-    record = replace(finished.record, run=finished.record.run | {"every": job.every, "limit": job.limit})
-    summary = evaluate(job.questions, finished.results()) | {"run": record.run}
+    facts = finished.record.run | {"every": job.every, "limit": job.limit}
+    summary = evaluate(job.questions, finished.results()) | {"run": facts}
     if args.scores:
-        write_scores(args.scores, record, job, finished.results())
+        write_scores(args.scores, replace(finished.record, run=facts), job, finished.results())
     if args.json:
         print(json.dumps(summary))
     else:

@@ -10,7 +10,7 @@ from pathlib import Path
 from stages.cli.reading import source
 from stages.context import Context
 from stages.errors import InputError, notice
-from stages.evaluation.pairing import pair, with_ids
+from stages.evaluation.pairing import pair, require_pairs, with_ids
 from stages.jobs import runner, sharding
 from stages.jobs.job import Job
 from stages.jobs.outputs import require_new, require_writable
@@ -95,6 +95,7 @@ def load_predictions(args: Namespace, job: Job) -> tuple[Job, runner.Run]:
         job = replace(job, every=record.run["every"], limit=record.run["limit"])
     if record.fingerprints.get("input") not in (None, job.fingerprints["input"]):
         notice(f"the questions differ from those that {args.predictions} was made for")
+    require_pairs(job.questions, predictions.results(job), source=args.predictions)
     facts = record.run | {"data": job.labels["data"], "predictions": _shareable(str(args.predictions))}
     return job, runner.Run(replace(record, run=facts), lambda: predictions.results(job))
 

@@ -14,9 +14,9 @@ def stage_costs(result: Result) -> dict[str, Tally]:
     """Seconds are rounded here, so that a scores file adds up to the same total as its run."""
     trace = result.trace or {}
     return {
-        stage: {"tokens": trace[stage].get("tokens", 0), "seconds": round(trace[stage].get("seconds", 0), 4)}
+        stage: {"tokens": trace[stage]["tokens"], "seconds": round(trace[stage]["seconds"], 4)}
         for stage in STAGES
-        if stage in trace
+        if all(isinstance(trace.get(stage, {}).get(cost), int | float) for cost in ("tokens", "seconds"))
     }
 
 
@@ -31,7 +31,7 @@ class Diagnostics:
         self._costs: dict[str, list[Tally]] = {stage: [] for stage in STAGES}
 
     def add(self, question: Question, result: Result) -> None:
-        if not result.options or not any(option.scores for option in result.options):
+        if not any(option.scores for option in result.options):
             return  # a bare prediction tells nothing of how it was made
         self._contexts[result.context_kind] += 1
         self._truncated += result.truncated

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from stages.errors import InputError, notice
 from stages.question import Question, question_id
@@ -41,6 +42,17 @@ def pair(questions: Iterable[Question], results: Iterable[Result]) -> Iterator[t
         notice(f"{len(strangers)} predictions match no question and are left out ({some_ids(strangers)})")
 
 
+def require_pairs(questions: Iterable[Question], results: Iterable[Result], *, source: Path) -> None:
+    """Go through `results` once, so that a refusal names their file and comes before anything is written."""
+    try:
+        for _ in pair(questions, results):
+            pass
+    except InputError as error:
+        if str(error).startswith(str(source)):
+            raise
+        raise InputError(f"{source}: {error}") from None
+
+
 def some_ids(ids: Sequence[object]) -> str:
     return ", ".join(map(repr, ids[:5])) + (", ..." if len(ids) > 5 else "")
 
@@ -51,6 +63,12 @@ def _require_fit(question: Question, result: Result) -> None:
         raise InputError(
             f"the prediction for {result.id!r} has {len(result.options)} options but the question has "
             f"{count}; give the predictions that were made for these questions"
+        )
+    texts = [option.text for option in result.options]
+    if texts != list(question.options) and sorted(texts) == sorted(question.options):
+        raise InputError(
+            f"the prediction for {result.id!r} has the question's options in another order; "
+            "give the predictions that were made for these questions"
         )
     if any(not 0 <= index < count for index in result.answers):
         raise InputError(

@@ -70,10 +70,15 @@ class Predictions:
 
 
 def _ours(row: dict[str, Any]) -> Result:
-    if type(row.get("id") if isinstance(row, dict) else None) is int:
-        row = row | {"id": str(row["id"])}
+    bare = {name: row[name] for name in ("id", "answers") if name in row}
+    if type(bare.get("id")) is int:
+        bare["id"] = str(bare["id"])
     # Strict, or true and false would pass for the options 1 and 0.
-    return _RESULT.validate_json(json.dumps(row), strict=True)
+    try:
+        return _RESULT.validate_json(json.dumps({**row, **bare}), strict=True)
+    except ValidationError:
+        # Another system's rows may use the names of our other fields for something else.
+        return _RESULT.validate_json(json.dumps(bare), strict=True)
 
 
 def _official(row: dict[str, Any]) -> Result:

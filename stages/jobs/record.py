@@ -21,8 +21,11 @@ _CHANGES = {
 
 @dataclass(frozen=True)
 class Record:
+    """`replaces` is the modification time of the old report that the run was allowed to overwrite."""
+
     fingerprints: dict[str, str]
     run: dict[str, Any]
+    replaces: int | None = None
 
     def write(self, journal: Path) -> None:
         with atomic_path(record_path(journal)) as partial:
@@ -35,14 +38,11 @@ class Record:
             return None
         try:
             stored = json.loads(path.read_bytes())
-            version, record = stored["format"], cls(dict(stored["fingerprints"]), dict(stored["run"]))
+            if (version := stored["format"]) == FORMAT:
+                return cls(dict(stored["fingerprints"]), dict(stored["run"]), stored.get("replaces"))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path} is damaged; delete it, or start again with --overwrite") from error
-        if version != FORMAT:
-            raise InputError(
-                f"{path} has format {version}, but this release reads {FORMAT}; upgrade qa-stages"
-            )
-        return record
+        raise InputError(f"{path} has format {version}, but this release reads {FORMAT}; upgrade qa-stages")
 
     def require_same(self, fingerprints: dict[str, str], output: Path) -> None:
         changes = [

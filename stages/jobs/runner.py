@@ -71,6 +71,9 @@ def complete(
 
 def _fill(job: Job, path: Path, output: Path, *, resume: bool) -> Run:
     earlier, done, size = None, 0, 0
+    replaces = output.stat().st_mtime_ns if output != path and output.exists() else None
+    if resume and replaces and replaces != getattr(Record.read(path), "replaces", None):
+        raise InputError(f"{output} already exists and is newer than the run to resume; move it away first")
     if resume and path.stat().st_size:
         earlier = Record.read(path)
         if earlier is None:
@@ -82,7 +85,7 @@ def _fill(job: Job, path: Path, output: Path, *, resume: bool) -> Run:
         done, size = journal.survey(path, job.unlimited)
 
     pipeline = _load(job)
-    record = _record(job, pipeline)
+    record = _record(job, pipeline, replaces)
     total = len(job.questions)
     if earlier:
         earlier.require_same(record.fingerprints, output)
@@ -99,7 +102,7 @@ def _fill(job: Job, path: Path, output: Path, *, resume: bool) -> Run:
     return Run(record, lambda: journal.read(path, total))
 
 
-def _record(job: Job, pipeline: "Pipeline") -> Record:
+def _record(job: Job, pipeline: "Pipeline", replaces: int | None) -> Record:
     run = {
         **job.labels,
         "fingerprint": pipeline.fingerprint,
@@ -110,7 +113,7 @@ def _record(job: Job, pipeline: "Pipeline") -> Record:
         "hardware": describe_hardware(job.device, sharding.process_count()),
         "version": __version__,
     }
-    return Record({**job.fingerprints, "model": pipeline.fingerprint}, run)
+    return Record({**job.fingerprints, "model": pipeline.fingerprint}, run, replaces)
 
 
 def _load(job: Job) -> "Pipeline":

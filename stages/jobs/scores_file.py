@@ -1,7 +1,7 @@
 """The small file of ids, answers and scores: enough to score a run again, with none of the data's text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -45,7 +45,12 @@ class _Row(BaseModel, strict=True):
 
 
 def write_scores(path: Path, record: Record, job: Job, results: Iterable[Result]) -> None:
-    header = {MARK: FORMAT, **asdict(record), "sentences": _sentence_digest(job)}
+    header = {
+        MARK: FORMAT,
+        "fingerprints": record.fingerprints,
+        "run": record.run,
+        "sentences": _sentence_digest(job),
+    }
     write_jsonl(path, chain([header], map(_shrink, results)), compact=True)
 
 

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+from command_tools import quiz_rows, read_rows, write_rows
+
+from stages import Pipeline, read_questions
+
+
+def test_example_prints_a_trace_and_nothing_else(stages, model):
+    printed = stages("answer", "--example", model)
+    assert printed.out.count("Answer: ") == printed.out.count("Kept ") >= 4
+    assert "(select all that apply)" in printed.out
+    assert all(line.startswith("stages: ") for line in printed.err.splitlines())
+
+
+def test_results_are_those_of_the_library(stages, quiz, model, tiny_pipeline_dir):
+    flags = ["--skip", "filter", "--threshold", "answerer=0", "--every", 2, "--limit", 5]
+    assert not stages("answer", quiz, model, "--output", "out.jsonl", *flags).out
+    qa = Pipeline.from_pretrained(tiny_pipeline_dir)
+    expected = qa.predict(read_questions(quiz)[:10:2], skip=["filter"], thresholds={"answerer": 0})
+    assert read_rows(Path("out.jsonl")) == [result.to_dict() for result in expected]
+
+
+def test_own_context_wins_and_no_context_closes_the_book(stages, model):
+    write_rows(Path("mixed.jsonl"), [*quiz_rows(1), {"question": "Why?", "options": ["flood", "fire"]}])
+    Path("facts.txt").write_text("water turns the wheel\n")
+    context = ["--context", "facts.txt", "--context-kind", "lines"]
+    stages("answer", "mixed.jsonl", model, *context, "--output", "open.jsonl", "--trace")
+    own, shared = read_rows(Path("open.jsonl"))
+    assert {sentence["text"] for sentence in own["evidence"]} <= set(quiz_rows(1)[0]["context"])
+    assert [sentence["text"] for sentence in shared["evidence"]] == ["water turns the wheel"]
+    assert shared["trace"]["answerer"]["tokens"] > 0
+
+    stages("answer", "mixed.jsonl", model, "--no-context", "--output", "closed.jsonl")
+    assert [(row["context_kind"], row["evidence"]) for row in read_rows(Path("closed.jsonl"))] == [
+        ("none", [])
+    ] * 2
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.html"])
+def test_a_report_is_all_that_is_left(stages, quiz, model, tmp_path, name):
+    stages("answer", quiz, model, "--output", name)
+    assert {path.name for path in tmp_path.iterdir()} == {"quiz.jsonl", name}
+
+
+def test_a_model_that_fails_to_load_costs_no_old_output(stages, quiz):
+    Path("out.jsonl").write_text("precious")
+    Path("broken").mkdir()
+    printed = stages("answer", quiz, "--model", "./broken", "--output", "out.jsonl", "--overwrite", status=2)
+    assert "broken" in printed.err
+    assert Path("out.jsonl").read_text() == "precious"
