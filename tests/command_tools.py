@@ -3,20 +3,7 @@
 import json
 import random
 
-WORDS = [
-    "the",
-    "mill",
-    "river",
-    "flood",
-    "fire",
-    "wheel",
-    "bread",
-    "town",
-    "bridge",
-    "road",
-    "water",
-    "stone",
-]
+WORDS = ["the", "mill", "river", "flood", "fire", "wheel", "bread", "town", "bridge", "road", "water"]
 
 
 def quiz_rows(count):

@@ -25,10 +25,10 @@ def giveaway_findings(questions: Sequence[Question]) -> Iterator[tuple[Question,
         ("length", "the shortest option", partial(_by_length, min)),
     ]
     counts = {len(question.options) for question in keyed}
-    for index in range(max(counts, default=0)):
-        rules.append(("position", f"in position {option_label(index)}", partial(_at, index)))
     if len(counts) > 1:
         rules.append(("position", "in the last position", lambda question: len(question.options) - 1))
+    for index in range(max(counts, default=0)):
+        rules.append(("position", f"in position {option_label(index)}", partial(_at, index)))
 
     told = set()
     for kind, description, guess in rules:

@@ -86,7 +86,6 @@ def _add_reading(parser: ArgumentParser, name: str) -> None:
             group.add_argument(
                 "--option-columns",
                 dest="options_column",
-                type=lambda names: [name.strip() for name in names.split(",")],
                 metavar="A,B,...",
                 help="the columns that hold the options, or the one that holds them all",
             )

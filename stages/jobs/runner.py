@@ -1,6 +1,7 @@
 """Running a job: to a stream, or to a journal from which a stopped run goes on."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -117,6 +118,8 @@ def _record(job: Job, pipeline: "Pipeline", replaces: int | None) -> Record:
 
 
 def _load(job: Job) -> "Pipeline":
+    if sys.stderr.isatty():
+        notice(f"loading {job.model} ...")
     from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
     from transformers.utils import logging
 

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from stages.reports.formats import FLAG_CAUTION
-from stages.reports.terminal import console, plain, print_evidence
+from stages.reports.terminal import console, heading, plain, print_evidence
 from stages.reports.text import counted, option_label
 
 if TYPE_CHECKING:
@@ -19,8 +19,7 @@ def print_flags(flags: Sequence["Flag"]) -> None:
     flagged = [flag for flag in flags if flag.reasons]
     for flag in flagged:
         question = flag.question
-        heading = plain(f"{flag.id}. {question.question}", "bold")
-        terminal.print(Text.assemble(heading, (f"   suspicion {flag.suspicion:.2f}", "yellow")))
+        terminal.print(Text.assemble(heading(question), (f"   suspicion {flag.suspicion:.2f}", "yellow")))
         for index, option in enumerate(question.options):
             is_key = index in (question.answers or ())
             line = Text.assemble("key " if is_key else "    ", plain(f"{option_label(index)} {option}"))

@@ -1,6 +1,7 @@
 """One self-contained page, with no script and nothing fetched."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from stages.files import atomic_path
 from stages.question import Question
 from stages.reports.answers import agrees_with_key, best_evidence, confidence
-from stages.reports.text import counted, option_label, option_labels, place, printable
+from stages.reports.text import counted, option_label, option_labels, percent, place, printable
 from stages.result import Evidence, Result
 
 if TYPE_CHECKING:
@@ -43,17 +44,21 @@ def result_article(question: Question, result: Result) -> str:
     statuses = [option.status for option in result.options] or [
         "selected" if index in result.answers else "rejected" for index in range(len(question.options))
     ]
-    notes = [f"{option.status} · {option.score:.0%}" for option in result.options]
+    notes = [f"{option.status} · {percent(option.score)}" for option in result.options]
     verdict = f"Answer: <strong>{option_labels(result.answers)}</strong>"
     if (certainty := confidence(question, result)) is not None:
-        verdict += f" · confidence {certainty:.0%}"
+        verdict += f" · confidence {escape(percent(certainty))}"
     if agrees_with_key(question, result):
         verdict += ' · <span class="agrees">agrees with the key</span>'
     elif question.answers is not None:
         verdict += f' · <span class="differs">the key says {option_labels(question.answers)}</span>'
     if result.truncated:
         verdict += " · the input was cut to fit the model"
-    parts = [_heading(question), _options(question, statuses, notes or statuses), f"<p>{verdict}</p>"]
+    parts = [
+        _heading(replace(question, id=result.id)),
+        _options(question, statuses, notes or statuses),
+        f"<p>{verdict}</p>",
+    ]
     parts.append(_quotes(best_evidence(result.evidence, SENTENCES_SHOWN)))
     if len(result.evidence) > SENTENCES_SHOWN:
         summary = f"All {counted(len(result.evidence), 'sentence')} read ({escape(result.context_kind)})"
@@ -74,7 +79,8 @@ def flag_article(flag: "Flag") -> str:
 
 def _heading(question: Question) -> str:
     kind = ' <span class="note">select all that apply</span>' if question.multi else ""
-    return f"<h2>{_text(str(question.id))}. {_text(question.question)}{kind}</h2>"
+    name = f'<span class="note">{_text(str(question.id))}</span>'
+    return f"<h2>{name} {_text(question.question)}{kind}</h2>"
 
 
 def _options(question: Question, classes: Sequence[str], notes: Sequence[str]) -> str:

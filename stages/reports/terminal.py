@@ -7,7 +7,7 @@ from rich.text import Text
 
 from stages.question import Question
 from stages.reports.answers import agrees_with_key, best_evidence, confidence
-from stages.reports.text import counted, option_label, option_labels, place, printable
+from stages.reports.text import counted, option_label, option_labels, percent, place, printable
 from stages.result import Evidence, Result
 
 SENTENCES_SHOWN = 4
@@ -30,27 +30,35 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(" ".join(text.split())), style, overflow="fold")
 
 
+def heading(question: Question) -> Text:
+    kind = " (select all that apply)" if question.multi else ""
+    return Text.assemble(
+        plain(f"[{question.id}]", "dim"), " ", plain(question.question, "bold"), (kind, "dim")
+    )
+
+
 def print_result(question: Question, result: Result, *, all_evidence: bool = False) -> None:
     terminal = console()
-    kind = " (select all that apply)" if question.multi else ""
-    terminal.print(Text.assemble(plain(f"{result.id}. {question.question}", "bold"), (kind, "dim")))
+    terminal.print(heading(question))
     shown = result.evidence if all_evidence else best_evidence(result.evidence, SENTENCES_SHOWN)
     terminal.print(Text(f"  {_reading(result, len(shown))}", "dim"))
     print_evidence(terminal, shown)
 
     options = Table.grid(padding=(0, 1))
+    options.add_column(no_wrap=True)
+    options.add_column(no_wrap=True, justify="right", width=4)
     for index, option in enumerate(result.options):
         mark, style = _OPTION_LOOKS[option.status]
+        remark = "  eliminated" if option.status == "eliminated" else ""
         options.add_row(
             Text(f"{mark} {option_label(index)}", style.removeprefix("strike ")),
-            Text(f"{option.score:4.0%}", "dim"),
-            plain(option.text, style),
-            Text("eliminated" if option.status == "eliminated" else "", "dim"),
+            Text(percent(option.score), "dim"),
+            Text.assemble(plain(option.text, style), (remark, "dim"), overflow="fold"),
         )
     terminal.print(Padding.indent(options, 2))
 
     verdict = Text.assemble("  Answer: ", (option_labels(result.answers), "bold green"))
-    verdict.append(f"   confidence {confidence(question, result):.0%}")
+    verdict.append(f"   confidence {percent(confidence(question, result) or 0)}")
     if agrees_with_key(question, result):
         verdict.append("   agrees with the key", "dim")
     elif question.answers is not None:
@@ -75,4 +83,5 @@ def _reading(result: Result, shown: int) -> str:
     line = f"Kept {counted(len(result.evidence), 'sentence')} {source}"
     line += f", dropped {dropped}" if dropped else ""
     line += ", cut to fit the model" if result.truncated else ""
-    return line + (f"; {shown} of them:" if shown < len(result.evidence) else ":")
+    which = "first" if result.evidence[0].score is None else "best"
+    return line + (f"; the {which} {shown}:" if shown < len(result.evidence) else ":")

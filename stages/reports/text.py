@@ -29,5 +29,10 @@ def place(sentence: Evidence) -> str:
     return f"{sentence.source}, {within}" if sentence.source else within
 
 
+def percent(probability: float) -> str:
+    """Never rounded up to a certainty."""
+    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

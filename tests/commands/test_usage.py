@@ -1,6 +1,7 @@
 """Flags, exit statuses and guards: all that is settled before a model loads."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -133,3 +134,11 @@ def test_demo_stays_on_loopback_and_push_leaves_visibility_alone(stages, monkeyp
         ((["base", "mine"],), {"host": "127.0.0.1", "port": 8000, "device": None}),
         ((Path("folder"), "me/mine"), {"private": None, "revision": None}),
     ]
+
+
+@pytest.mark.parametrize("command", ["answer", "evaluate", "check", "convert", "push", "demo"])
+def test_the_manual_names_every_flag(stages, command):
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
+    flags = set(re.findall(r"--[a-z][a-z-]+", stages(command, "--help").out))
+    assert len(flags) > 2
+    assert flags <= set(re.findall(r"--[a-z][a-z-]+", manual))
