@@ -1,5 +1,6 @@
 """From a path to bytes, and from bytes to text."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ def decode(data: bytes, name: str, *, html: bool = False) -> str:
     """The text, without a byte-order mark and with every line end as a line feed."""
     from bs4.dammit import EncodingDetector, UnicodeDammit
 
+    if data in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return ""
     # A fixed order, because statistical detection takes short Western files for other code pages.
     declared = EncodingDetector.find_declared_encoding(data, is_html=True) if html else None
     decoded = UnicodeDammit(data, user_encodings=["utf-8", declared or "windows-1252"])

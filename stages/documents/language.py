@@ -7,7 +7,7 @@ from itertools import islice
 from stages.errors import notice
 
 _ENGLISH = re.compile(
-    "the|of|and|to|is|are|was|were|which|what|who|when|where|why|how|does|did|that|this|these|it|for|with"
+    "the|of|and|to|is|are|were|which|what|who|when|where|why|how|does|did|that|this|these|it|for|with"
     "|from|by|not|has|have|at|be|can|you|he|she|they"
 )
 # Frequent words of the larger languages in Latin script that are not also English words.
@@ -27,5 +27,5 @@ def warn_unless_english(texts: Iterable[str], name: str) -> None:
     other_script = sum(letter > _LAST_LATIN_LETTER and ord(letter) not in _VIETNAMESE for letter in letters)
     english = sum(bool(_ENGLISH.fullmatch(word)) for word in words)
     foreign = sum(bool(_FOREIGN.fullmatch(word)) for word in words)
-    if other_script > len(letters) / 2 or foreign >= max(2, 3 * english, 0.08 * len(words)):
+    if other_script > len(letters) / 2 or foreign > max(1, 3 * english, 0.08 * len(words)):
         notice(f"{name} does not look like English; the presets are English models and will answer poorly")

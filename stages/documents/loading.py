@@ -73,7 +73,8 @@ def _require(module: str, kind: str) -> None:
 
 
 def _document_names(folder: Path) -> list[str]:
-    names, others = [], []
+    names: list[str] = []
+    others: list[str] = []
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder)
         if path.is_file() and not any(part.startswith((".", "~$")) for part in relative.parts):

@@ -27,7 +27,7 @@ def read_word(data: bytes) -> Document:
 
 
 def _parts(parent: Any) -> Iterator[str]:
-    # The XML is walked because `Document.paragraphs` leaves out tables, content controls and tracked insertions.
+    # `Document.paragraphs` would leave out tables, content controls and tracked insertions.
     for element in parent:
         if element.tag == qn("w:tr"):
             cells = (" ".join(_parts(cell)).strip() for cell in element)

@@ -43,11 +43,7 @@ def _blocks(text: str) -> list[_Block]:
             continue
         if is_open and answer:
             block.answer = answer[1]
-        elif (
-            is_open
-            and option
-            and (block.options or option[2] in "Aa" or not _leads_to_first_option(lines, at))
-        ):
+        elif is_open and option and _is_option(option[2], block, lines, at):
             block.starred += [len(block.options)] * bool(option[1])
             block.labels += option[2].upper()
             block.options.append(option[3])
@@ -58,6 +54,12 @@ def _blocks(text: str) -> list[_Block]:
         else:
             blocks.append(_Block(at + 1, [line]))
     return blocks[1:]
+
+
+def _is_option(label: str, block: _Block, lines: list[str], at: int) -> bool:
+    """Questions too can start like options: "A. Lincoln was", "E. coli is"."""
+    is_next = bool(block.options) and label.upper() == chr(ord(block.labels[-1]) + 1)
+    return is_next or not _leads_to_first_option(lines, at)
 
 
 def _leads_to_first_option(lines: list[str], at: int) -> bool:

@@ -24,7 +24,8 @@ _ROLES = {
         r"(letter|key|label|index|idx|indices|number|no|id)s?",
         r"(answer|ans)s?(key|letter|label|index|idx|indices|number)s?",
         r"(the)?(correct|right|gold|true|best)(answer|ans|option|opt|choice|alternative|response)s?(text)?",
-        r"keys?|(is)?correct|answers?|ans|cop",
+        r"answers?|ans",
+        r"keys?|(is)?correct|cop",
         r"answertext|solution|label|gold|target|groundtruth|right|expected(answer)?|antwort|lösung|réponse|respuesta",
     ),
     "options": (
@@ -49,14 +50,12 @@ _DISTRACTOR = re.compile(
     r"(distract[oe]r|foil|(wrong|incorrect|false)(answer|option|choice)?)s?([a-z]|[0-9]{1,2})?"
 )
 _NOT_LABELS = re.compile(r"answers|options|choices|responses|endings|alternatives|opt|ans|alt")
-_ORDINALS = [
-    ("first", "one"), ("second", "two"), ("third", "three"), ("fourth", "four"), ("fifth", "five"), ("sixth", "six"),
-]  # fmt: skip
+_ORDINALS = {"first": "one", "second": "two", "third": "three", "fourth": "four", "fifth": "five"}
 
 
 @dataclass
 class Layout:
-    """Column positions. Options are in `option_columns`, in the one cell `roles["options"]`, or `distractors`."""
+    """Column positions. Options are in `option_columns`, `distractors` or the one cell `roles["options"]`."""
 
     roles: dict[str, int] = field(default_factory=dict)
     option_columns: list[int] = field(default_factory=list)
@@ -105,6 +104,11 @@ def _find_layout(names: tuple[str, ...], user_columns: tuple[tuple[str, str], ..
     spellings = {at: _spellings(name) for at, name in enumerate(names) if at not in layout.used}
     if not layout.has_options:
         _find_options(layout, spellings)
+    if not layout.has_options and not _has_match(_ROLES["options"], spellings):
+        # Beside a column with the key, "answers" are the options.
+        others = {at: names for at, names in spellings.items() if "answers" not in names}
+        if "answer" in layout.roles or _has_match(_ROLES["answer"][:-1], others):
+            _assign(layout, "options", ("answers",), spellings)
     for role, patterns in _ROLES.items():
         if role not in layout.roles and not (role == "options" and layout.has_options):
             _assign(layout, role, patterns, spellings)
@@ -121,6 +125,10 @@ def _named_column(wanted: str, names: Sequence[str]) -> int:
         if normalise(wanted) and normalise(wanted) in (candidates := [normalise(name) for name in names]):
             return candidates.index(normalise(wanted))
     return -1
+
+
+def _has_match(patterns: Sequence[str], spellings: Mapping[int, list[str]]) -> bool:
+    return any(re.fullmatch("|".join(patterns), name) for names in spellings.values() for name in names)
 
 
 def _assign(layout: Layout, role: str, patterns: Sequence[str], spellings: Mapping[int, list[str]]) -> None:
@@ -164,7 +172,7 @@ def _option_label(name: str) -> str | None:
 def _spellings(name: str) -> list[str]:
     """The name, then the name without remarks, as in "Answer 1 - max 75 characters" or "Key (A-D)"."""
     name = unicodedata.normalize("NFKC", name[:200]).lower()
-    for number, (ordinal, cardinal) in enumerate(_ORDINALS, 1):
+    for number, (ordinal, cardinal) in enumerate(_ORDINALS.items(), 1):
         name = re.sub(rf"^{ordinal}[ _](\w+)$|^(\w+)[ _]{cardinal}$", rf"\1\2 {number}", name)
     if "#" in name and not re.search(r"#\s*\d", name):
         name = name.replace("#", "number")

@@ -9,7 +9,7 @@ from stages import limits
 from stages.errors import InputError
 from stages.readers.draft import Entry, Settings
 from stages.readers.options import tidy
-from stages.readers.table import HEADER_SEARCH_ROWS, Row, check_width, find_header, read_table
+from stages.readers.table import HEADER_SEARCH_ROWS, Row, find_header, read_table, width_fault
 from stages.readers.table_shapes import no_table_error, read_other_shape
 
 _SEPARATORS = "\t;,|"
@@ -19,28 +19,37 @@ _RULE = re.compile(r":?-{3,}:?|")  # under the header of a Markdown table
 
 def read_with_header(text: str, settings: Settings) -> Iterable[Entry] | None:
     found = {}
-    for separator in _candidates(text):
-        if header := find_header(list(islice(_rows(text, separator), HEADER_SEARCH_ROWS)), settings):
+    for sample, separator in _samples(text):
+        if header := find_header(sample, settings):
             found[separator] = len(header.layout.used)
     if not found:
         return None
     rows = list(_rows(text, max(found, key=found.__getitem__)))
     header = find_header(rows, settings)
-    return header and read_table(rows, header, settings, delimited=True)
+    return read_table(rows, header, settings, delimited=True) if header else None
 
 
-def read_without_header(text: str, settings: Settings) -> Iterable[Entry]:
-    tables = [list(islice(_rows(text, separator), HEADER_SEARCH_ROWS)) for separator in _candidates(text)]
-    ranked = sorted(zip(tables, _candidates(text), strict=True), key=lambda pair: -_usual_width(pair[0]))
-    for sample, separator in ranked:
+def read_without_header(text: str, settings: Settings) -> Iterable[Entry] | None:
+    for sample, separator in _samples(text):
         if _usual_width(sample) > 1 and (entries := read_other_shape(list(_rows(text, separator)), settings)):
             return entries
-    if _usual_width(ranked[0][0]) == 1:
-        raise InputError(
-            "no questions: the text is in none of the formats that are read "
-            "(CSV, TSV, XLSX, JSON, JSONL, Parquet, Aiken, GIFT); save it as one of them"
-        )
-    raise no_table_error(ranked[0][0], settings)
+    return None
+
+
+def unreadable_text_error(text: str, settings: Settings) -> InputError:
+    sample, _ = _samples(text)[0]
+    if _usual_width(sample) != 1:
+        return no_table_error(sample, settings)
+    return InputError(
+        "no questions: the text is in none of the formats that are read "
+        "(CSV, TSV, XLSX, JSON, JSONL, Parquet, Aiken, GIFT); save it as one of them"
+    )
+
+
+def _samples(text: str) -> list[tuple[list[Row], str]]:
+    """The first rows under each separator, the widest table first."""
+    samples = [(list(islice(_rows(text, mark), HEADER_SEARCH_ROWS)), mark) for mark in _candidates(text)]
+    return sorted(samples, key=lambda pair: -_usual_width(pair[0]))
 
 
 def _candidates(text: str) -> str:
@@ -82,24 +91,25 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         position, line = lines.position, lines.number + 1
         place = f"row {number}" if number == line else f"row {number} (line {line})"
         try:
-            cells, faults = next(reader), None
+            cells, faults = next(reader), dict[int, str]()
         except csv.Error:
             lines.position, lines.number = position, line - 1
             cells, faults = _split_loosely(next(lines), separator)
-        check_width(place, cells)
+        faults |= width_fault(cells)
         cells = [shared.setdefault(cell, cell) for cell in map(tidy, cells[: limits.MAX_COLUMNS])]
         if any(cells) and not all(map(_RULE.fullmatch, cells)):
-            yield Row(place, cells, faults)
+            yield Row(place, cells, faults or None)
 
 
-def _split_loosely(line: str, separator: str) -> tuple[list[str], dict[int, str] | None]:
+def _split_loosely(line: str, separator: str) -> tuple[list[str], dict[int, str]]:
     """For a line such as `"Hamlet" is by whom?,...`: quotes that don't wrap a whole cell are text."""
     mark = re.escape(separator)
-    cells, faults = [], {}
+    cells: list[str] = []
+    faults = {}
     for match in re.finditer(
         rf' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', line.rstrip("\n") + separator
     ):
-        if match[1] is None and match[2].lstrip().startswith('"') and match[2].count('"') % 2:
+        if match[1] is None and match[2].lstrip().startswith('"') and match[2].count('"') == 1:
             faults[len(cells)] = 'a quote (") is never closed; close it, and double any quote inside the text'
         cells.append(match[2] if match[1] is None else match[1].replace('""', '"'))
-    return cells, faults or None
+    return cells, faults

@@ -20,9 +20,9 @@ from stages.readers.records import read_records
 
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _NOT_READ = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx or CSV, without a password",
+    rb"\xd0\xcf\x11\xe0": "an old or protected Office file; save it as .xlsx or CSV, without a password",
     rb"PK.{28}mimetype": "an OpenDocument file; save it as .xlsx or CSV",
-    rb"PK.{,2000}?word/": "a Word document; save its questions as plain text in the Aiken format, or pass it as --context",
+    rb"PK.{,2000}?word/": "a Word document; save its questions as plain text, or pass it as --context",
     rb"%PDF-": "a PDF; save its questions as CSV or in the Aiken format, or pass it as --context",
     rb"\{\\rtf": "rich text; save it as plain text",
     rb"\s*<(\?xml|!(?i:doctype)|html|quiz)": "XML or HTML; export the questions as GIFT, Aiken or CSV",
@@ -62,10 +62,16 @@ def _read_text(text: str, settings: Settings) -> Iterable[Entry]:
         return read_records(json_values(text), settings)
     if (entries := delimited.read_with_header(text, settings)) is not None:
         return entries
-    aiken, gift = count_aiken_questions(text[:_SAMPLE_CHARS]), count_gift_marks(text[:_SAMPLE_CHARS])
-    if gift > aiken and not re.search(r"^ANSWER:", text[:_SAMPLE_CHARS], re.MULTILINE):
-        return read_gift(text)
-    return read_aiken(text, settings) if aiken else delimited.read_without_header(text, settings)
+    sample = text[:_SAMPLE_CHARS]
+    aiken, gift = count_aiken_questions(sample), count_gift_marks(sample)
+    if aiken and re.search(r"^\s?ANSWER:", sample, re.MULTILINE | re.IGNORECASE):
+        return read_aiken(text, settings)
+    # Before GIFT, whose braces also occur in a table's formulas.
+    if (entries := delimited.read_without_header(text, settings)) is not None:
+        return entries
+    if not (aiken or gift):
+        raise delimited.unreadable_text_error(text, settings)
+    return read_gift(text) if gift > aiken else read_aiken(text, settings)
 
 
 def _unpacked(path: Path) -> bytes:

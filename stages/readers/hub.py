@@ -17,8 +17,8 @@ _ANY_SPLIT = ("train", "test", *_DEV_NAMES)
 
 
 def hub_files(repo: str, config: str | None, split: str) -> list[Path]:
-    from huggingface_hub.errors import HFValidationError
     from httpx2 import HTTPError
+    from huggingface_hub.errors import HFValidationError
 
     try:
         snapshot = _Snapshot(repo)
@@ -31,7 +31,9 @@ def hub_files(repo: str, config: str | None, split: str) -> list[Path]:
         )
         shards = _SHARD_COUNT.search(chosen[0]) if chosen else None
         if not chosen or (shards and len(chosen) < int(shards[1])):
-            raise InputError("files of that split are missing; if you are offline, go online once to get them")
+            raise InputError(
+                "files of that split are missing; if you are offline, go online once to get them"
+            )
         return [snapshot.fetch(name) for name in chosen]
     except (OSError, HTTPError, HFValidationError) as error:
         cause = str(error).strip().partition("\n")[0]

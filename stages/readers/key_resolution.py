@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from stages.errors import InputError, notice
 from stages.readers.draft import Draft, Key, Settings, quoted
+from stages.readers.keys import FROM_ZERO
 
 # So many keys that fit one reading only, and none that fits only another, show how a file writes its keys.
 _KEYS_TO_SETTLE = 3
@@ -17,8 +18,8 @@ class KeyResolver:
         self._usual = _usual_reading([key for _, key in keyed])
         if doubtful := [draft for draft, key in keyed if _disagrees(key) and self._usual in key.readings]:
             notice(
-                f"{settings.name}: {len(doubtful)} of the keys, first in {doubtful[0].place}, could be read in "
-                f"two ways; read as {self._usual}, like the other keys (--key changes this)"
+                f"{settings.name}: {len(doubtful)} of the keys, first in {doubtful[0].place}, fit two "
+                f"readings; read as {self._usual}, like the other keys (--key changes this)"
             )
         several = next(
             (draft for draft, key in keyed if draft.multi is None and len(self._pick(key)) > 1), None
@@ -26,7 +27,7 @@ class KeyResolver:
         self._file_is_multi = several is not None
         if several and settings.multi is None:
             notice(
-                f"{settings.name}: {several.place} has several keys, so the questions are read as select-all; "
+                f"{settings.name}: {several.place} has several keys, so the questions are select-all; "
                 "a multi column says so question by question"
             )
         _warn_of_shifted_numbers(keyed, settings.name)
@@ -46,14 +47,15 @@ class KeyResolver:
                 for kind, reading in key.readings.items()
             )
             raise InputError(
-                f"the key {quoted(key.written)} is ambiguous: {meanings}; choose with --key letter|number|text"
+                f"the key {quoted(key.written)} is ambiguous: {meanings}; "
+                "choose with --key letter|number|text"
             )
         answers = self._pick(key)
         if self.is_multi(draft):
             return answers
         if len(answers) > 1:
             raise InputError(
-                f"{len(answers)} options are right in a select-one question; set multi to true, or pass --multi"
+                f"{len(answers)} options are right in a select-one question; set multi or pass --multi"
             )
         return answers or None
 
@@ -70,7 +72,8 @@ def _disagrees(key: Key) -> bool:
 def _usual_reading(keys: Sequence[Key]) -> str:
     """The one reading that the file's keys leave, or an empty string."""
     sole = Counter(kind for key in keys if len(key.readings) == 1 for kind in key.readings)
-    return next(iter(sole)) if len(sole) == 1 and sole.total() >= _KEYS_TO_SETTLE else ""
+    is_settled = sole.total() >= _KEYS_TO_SETTLE or FROM_ZERO in sole  # JSON's own rule needs less proof
+    return next(iter(sole)) if len(sole) == 1 and is_settled else ""
 
 
 def _warn_of_shifted_numbers(keyed: Sequence[tuple[Draft, Key]], name: str) -> None:

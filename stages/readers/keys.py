@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 from string import ascii_uppercase
 
+from stages.errors import InputError
 from stages.readers.draft import Key, KeyKind, quoted
+from stages.readers.options import split_options
 
 Reading = list[int]
+FROM_ZERO = "index from 0"
 
 _KEY_WORDS = re.compile(
     r"\b(?:correct|options?|choices?|answers?|opt|ans|both|only|and|is)(?:\b|_|(?=\d|[a-z]\b))"
@@ -40,6 +43,8 @@ def read_key(
         for kind in per_part[0]
         if forced in (None, kind) and all(kind in part for part in per_part)
     }
+    if not readings and isinstance(written, str) and len(pieces := _pieces(written)) > 1:
+        readings = dict(read_key(pieces, options, forced, first_number=first_number, labels=labels).readings)
     if not isinstance(written, str) or "text" not in readings or not _is_repeated(written, options):
         return Key(shown, readings, None if readings else _no_fit(shown, options, forced, first_number))
     # The text of two options names neither, though a letter or number may single one out.
@@ -53,12 +58,20 @@ def index_key(indices: Sequence[int], options: Sequence[str]) -> Key:
     """A key of JSON integers, which count from 0."""
     shown = ", ".join(map(str, indices))
     if all(0 <= index < len(options) for index in indices):
-        return Key(shown, {"index": sorted(set(indices))})
+        return Key(shown, {FROM_ZERO: sorted(set(indices))})
     problem = (
         f"the key {quoted(shown)} is outside the {len(options)} options, counted from 0; "
         "mend it, or pass --key number (counts from 1) or --key text"
     )
     return Key(shown, {}, problem)
+
+
+def _pieces(written: str) -> list[str]:
+    """The items of a key such as "A) Rope; C) Brick" or "['Rope', 'Brick']"."""
+    try:
+        return split_options(written) if len(written) <= _MAX_LABELS_CHARS else []
+    except InputError:
+        return []
 
 
 def _readings(written: str, options: Sequence[str], first: int, labels: Sequence[str]) -> dict[str, Reading]:
@@ -71,7 +84,7 @@ def _readings(written: str, options: Sequence[str], first: int, labels: Sequence
         # "B) At noon" counts as the option's text, provided that its label agrees.
         index = _position(labelled[1], first, labels)
         texts = _same_text(labelled[2], options) or _same_text(labelled[2].removesuffix(")"), options)
-        return dict.fromkeys(["text", _kind(labelled[1])], [index]) if index in texts else {}
+        return {"text": [index], _kind(labelled[1]): [index]} if index in texts else {}
     positions = [_position(token, first, labels) for token in tokens]
     if len({*map(_kind, tokens)}) == 1 and all(0 <= at < len(options) and options[at] for at in positions):
         readings[_kind(tokens[0])] = positions

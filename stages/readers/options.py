@@ -16,7 +16,7 @@ _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\0": None, "\ufeff": None}
 
 
 def tidy(text: str) -> str:
-    """Undo what nobody sees in a cell: outer and no-break spaces, and accents stored as separate characters."""
+    """Undo what nobody sees: outer and no-break spaces, and accents stored as separate characters."""
     if text.isascii():
         return text.replace("\0", "").strip()
     return unicodedata.normalize("NFC", text.translate(_SPACES)).strip()
@@ -35,7 +35,7 @@ def strip_labels(options: list[str]) -> list[str]:
 
 def split_options(cell: str) -> list[str]:
     """The options of one cell: a list as JSON or Python writes it, labelled items, or separated ones."""
-    if re.fullmatch(r"""\[\s*['"\d-].*\]""", cell, re.DOTALL):
+    if re.fullmatch(r"""\[\s*(['"].*|[^\[\]{]*)\]""", cell, re.DOTALL):
         return _list_items(cell)
     if cell.startswith(("{'", '{"', "[{")):
         raise InputError("the options cell holds a nested structure; save the data as JSONL or Parquet")

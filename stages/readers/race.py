@@ -41,7 +41,7 @@ def read_race_passage(place: str, record: Mapping[str, Any]) -> list[Draft]:
 
 
 def race_passages(source: Path, split: str, levels: Sequence[str]) -> list[tuple[str, Any]]:
-    """The passages of one split, in the order of their names, from the archive or the folder it unpacks to."""
+    """The passages of one split in the order of their names, from the archive or its unpacked folder."""
     folders = tuple(f"{split}/{level}/" for level in levels)
     with parsing("RACE"):
         files = _folder_files(source, folders) if source.is_dir() else _archive_files(source, folders)

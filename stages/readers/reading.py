@@ -44,7 +44,7 @@ def read_with_key_problems(source: str | Path, **settings: Any) -> tuple[list[Qu
 
 
 def read_span_questions(source: str | Path) -> list[Question]:
-    """SQuAD-like questions: the answer is the only option, and the sentences that hold it are the evidence."""
+    """SQuAD-like questions: the answer is the only option, and its sentences are the evidence."""
     with naming(source):
         data_set = DataSet.parse(source)
         paths = data_set.files() if data_set else [Path(source)]

@@ -21,9 +21,7 @@ def read_records(values: Iterable[tuple[str, Any] | BadRow], settings: Settings)
     yield from multirc.read_multirc_options(finder.multirc_options)
     if finder.unread_fields and not finder.found_key:
         names = ", ".join(map(quoted, list(finder.unread_fields)[:12]))
-        notice(
-            f"{settings.name}: found no keys; if one of {names} holds them, use --answer-column"
-        )
+        notice(f"{settings.name}: found no keys; if one of {names} holds them, use --answer-column")
 
 
 class _Finder:

@@ -1,4 +1,4 @@
-"""Span data sets such as SQuAD, from which a filter learns: the sentence that holds the answer is the evidence."""
+"""Span data sets such as SQuAD: the sentence that holds the answer is the evidence."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache

@@ -13,6 +13,7 @@ from stages.readers.keys import read_key
 from stages.readers.options import split_options, strip_labels, with_distractors
 
 HEADER_SEARCH_ROWS = 50
+_WHOLE_ROW = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +37,9 @@ class Header:
     body: int
 
 
-def check_width(place: str, cells: Sequence[object]) -> None:
-    if any(cells[limits.MAX_COLUMNS :]):
-        raise InputError(f"{place} has more than {limits.MAX_COLUMNS:,} columns; put each question in a row")
+def width_fault(cells: Sequence[object]) -> dict[int, str]:
+    too_wide = f"there are more than {limits.MAX_COLUMNS:,} columns; put each question in its own row"
+    return {_WHOLE_ROW: too_wide} if any(cells[limits.MAX_COLUMNS :]) else {}
 
 
 def find_header(rows: Sequence[Row], settings: Settings) -> Header | None:
@@ -69,7 +70,7 @@ def read_table(
     has_full_rows = any(len(row.cells) == len(header.names) for row in body)
     for row in body:
         try:
-            if delimited:
+            if delimited and not row.faults:
                 _check_length(row, header, has_full_rows)
             yield read_row(row, header.layout, settings)
         except InputError as error:
@@ -78,7 +79,7 @@ def read_table(
 
 def read_row(row: Row, layout: Layout, settings: Settings) -> Entry:
     for column, fault in (row.faults or {}).items():
-        if column in layout.used:
+        if column in (_WHOLE_ROW, *layout.used):
             raise InputError(fault)
     cells = {role: row.cell(column) for role, column in layout.roles.items()}
     text, written, question_type = cells["question"], cells.get("answer", ""), cells.get("type", "")
@@ -154,15 +155,12 @@ def _check_length(row: Row, header: Header, has_full_rows: bool) -> None:
     spills = any(row.cells[expected:]) or (
         last_named in header.layout.used and row.cell(last_named + 1) and not row.cell(key_column)
     )
+    mismatch = f"there are {found} cells under {last_named + 1} headings"
     if spills or (found > expected and has_full_rows and not row.cell(key_column)):
-        raise InputError(
-            f"there are {found} cells under {last_named + 1} headings; put quotes around text that holds the separator"
-        )
+        raise InputError(f"{mismatch}; put quotes around text that holds the separator")
     stops_before_key = key_column is not None and found <= key_column and sum(map(bool, row.cells)) > 2
     if stops_before_key and (has_full_rows or len(row.cells[-1]) == 1 or row.cells[-1] in row.cells[:-1]):
-        raise InputError(
-            f"there are {found} cells under {last_named + 1} headings; add a separator for each empty cell"
-        )
+        raise InputError(f"{mismatch}; add a separator for each empty cell")
 
 
 def _notice_unused_columns(body: Sequence[Row], header: Header, name: str) -> None:
@@ -175,9 +173,5 @@ def _notice_unused_columns(body: Sequence[Row], header: Header, name: str) -> No
         if names.get(at) or at > min(used)
     ]
     if unused:
-        hint = (
-            ""
-            if "answer" in header.layout.roles
-            else "; if one holds the key, use --answer-column"
-        )
+        hint = "" if "answer" in header.layout.roles else "; if one holds the key, use --answer-column"
         notice(f"{name}: not read: {', '.join(unused)}{hint}")

@@ -32,7 +32,8 @@ def no_table_error(rows: Sequence[Row], settings: Settings) -> InputError:
         )
     return InputError(
         f"no questions: found no header that names a question and its options ({found}); "
-        "use the headings question, A, B, C and answer, or name yours with --question-column and --option-columns"
+        "use the headings question, A, B, C and answer, "
+        "or name yours with --question-column and --option-columns"
     )
 
 
@@ -69,14 +70,24 @@ def _read_headerless(rows: Sequence[Row], settings: Settings) -> list[Entry] | N
     notice(
         f"{settings.name} has no header; each row is read as a question, its options{' and its key' * keyed}"
     )
-    entries = []
+    entries: list[Entry] = []
     for row in rows:
         last = max((at for at, cell in enumerate(row.cells) if cell), default=0)
         layout = Layout({"question": start}, list(range(start + 1, last + 1)))
         if keyed and last > start:
             layout.roles["answer"] = layout.option_columns.pop()
-        entries.append(_read_or_refuse(row, layout, settings))
+        entries.append(_cut_question(row, start) or _read_or_refuse(row, layout, settings))
     return entries
+
+
+def _cut_question(row: Row, start: int) -> BadRow | None:
+    """With no header to count cells against, a stray separator shows only by the question mark's place."""
+    asks = [row.cell(start + offset).endswith("?") for offset in range(4)]
+    if asks[0] or sum(asks) != 1:
+        return None
+    return BadRow(
+        row.place, "the question ends in a later cell; put quotes around text that holds the separator"
+    )
 
 
 def _read_or_refuse(row: Row, layout: Layout, settings: Settings) -> Entry:

@@ -17,7 +17,7 @@ from stages.errors import InputError, notice
 from stages.readers.cell_text import cell_text
 from stages.readers.draft import Draft, Entry, Settings, quoted
 from stages.readers.options import tidy
-from stages.readers.table import Row, check_width, find_header, read_table
+from stages.readers.table import Row, find_header, read_table, width_fault
 from stages.readers.table_shapes import no_table_error, read_other_shape
 
 _MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -96,8 +96,7 @@ def _rows(
     spanning: dict[int, tuple[int, str]] = {}  # such as a passage beside several questions
     for number, cells in _cells_by_row(sheet):
         place = f"{prefix}row {number}"
-        check_width(place, [cell.value for cell in cells])
-        texts, faults = [], {}
+        texts, faults = [], width_fault([cell.value for cell in cells])
         for column, cell in enumerate(cells[: limits.MAX_COLUMNS]):
             texts.append(
                 tidy(unescape(cell_text(cell.value, cell.number_format or "")).replace("\r\n", "\n"))
