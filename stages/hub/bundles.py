@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from stages.errors import InputError
-from stages.hub.cards import CURVES_NAME, render_card
+from stages.hub.cards import CURVES_NAME, OWN_REPO, render_card
 from stages.hub.manifest import MANIFEST_NAME, read_manifest
 from stages.hub.models import named_models
 
@@ -50,27 +50,28 @@ class Bundle:
         return sorted(set(self.owned(in_repo)) - set(self.files))
 
 
-def bundle_folder(folder: Path) -> Bundle:
+def bundle_folder(folder: Path, repo_id: str) -> Bundle:
     if (folder / MANIFEST_NAME).is_file():
-        return _bundle_pipeline(folder)
+        return _bundle_pipeline(folder, repo_id)
     if (folder / "app.py").is_file():
         return _bundle_app(folder)
     cause = f"has neither a {MANIFEST_NAME} nor an app.py" if folder.is_dir() else "is not a folder"
     raise InputError(f"{folder}: {cause}; name a saved pipeline or stage, the Space or a metric")
 
 
-def _bundle_pipeline(folder: Path) -> Bundle:
+def _bundle_pipeline(folder: Path, repo_id: str) -> Bundle:
     manifest = read_manifest(folder / MANIFEST_NAME)
     files: dict[str, Path | bytes] = {
-        name: folder / name for name in (MANIFEST_NAME, "README.md", CURVES_NAME) if (folder / name).is_file()
+        name: folder / name for name in (MANIFEST_NAME, CURVES_NAME) if (folder / name).is_file()
     }
-    if "README.md" not in files:
-        files["README.md"] = render_card(manifest, folder).encode()
     written = {
         PurePosixPath(model.path or ".") for model in named_models(manifest).values() if not model.repo
     }
     for subfolder in written:
         files |= {str(subfolder / file.name): file for file in _model_files(folder / subfolder)}
+    card = folder / "README.md"
+    text = card.read_bytes() if card.is_file() else render_card(manifest, folder).encode()
+    files[card.name] = text.replace(OWN_REPO.encode(), repo_id.encode())
 
     def owned(in_repo: list[str]) -> Iterable[str]:
         # In a repo that held something else, only the folders that we write to are ours.

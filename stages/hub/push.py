@@ -46,7 +46,7 @@ def push_folder(
 
     A refusal by the Hub is an InputError and any other failure an OSError; both say how to try again.
     """
-    bundle = bundle_folder(Path(folder).expanduser())
+    bundle = bundle_folder(Path(folder).expanduser(), repo_id)
     check_can_push(repo_id)
     try:
         return _upload(bundle, repo_id, private, revision)

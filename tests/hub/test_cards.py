@@ -1,0 +1,193 @@
+import json
+import re
+import runpy
+from pathlib import Path
+
+import peft
+import pytest
+import torch
+import transformers
+from huggingface_hub import HfApi, ModelCard
+from tiny_models import NLI_LABELS, for_both_kinds, tiny_checkpoint
+
+from stages import Pipeline
+from stages.answerer import Answerer
+from stages.hub.card_text import without_paths
+from stages.hub.cards import OWN_REPO, render_card
+from stages.hub.facts import Evaluation, PipelineFacts, StageFacts
+from stages.hub.manifest import read_manifest
+from stages.hub.push import push_folder
+from stages.hub.saving import save_pipeline
+from stages.hub.sources import preset_names
+from stages.hub.weights import load_checkpoint
+from stages.scorers.kinds import OPTION_TEMPLATE, SCORERS
+from stages.settings import AnswererRule, ScorerSettings
+
+CARDS = Path(__file__).parents[2] / "model_cards"
+
+
+@pytest.fixture
+def card_with(tiny_pipeline_dir):
+    def render(facts, stage_facts):
+        manifest = read_manifest(tiny_pipeline_dir / "stages.json")
+        answerer = manifest.answerer.model_copy(update={"facts": stage_facts, "fitted_for": ("select_one",)})
+        changed = manifest.model_copy(update={"facts": facts, "answerer": answerer})
+        return ModelCard(render_card(changed, tiny_pipeline_dir))
+
+    return render
+
+
+def run_snippets(card):
+    """What each block of Python on the card leaves behind."""
+    names = []
+    for block in re.findall(r"```python\n(.*?)```", card, re.DOTALL):
+        exec(block, scope := {})
+        names.append(scope)
+    return names
+
+
+def assert_same_outputs(snippet, checkpoint):
+    texts = ("The mill closed.", "Why? A flood")
+    inputs = dict(snippet["tokenizer"](*texts, return_tensors="pt"))
+    assert inputs["input_ids"][0].tolist() == checkpoint.tokenizer(*texts)["input_ids"]
+    if checkpoint.model.can_generate():
+        inputs = {"input_ids": inputs["input_ids"], "decoder_input_ids": torch.zeros(1, 1, dtype=int)}
+    if type(checkpoint.model).__name__.endswith("MultipleChoice"):
+        inputs = {name: ids[None] for name, ids in inputs.items()}
+    torch.testing.assert_close(
+        snippet["model"](**inputs)[0], checkpoint.model(**inputs)[0], atol=1e-4, rtol=0
+    )
+
+
+def test_recorded_facts_become_metadata_and_text(card_with):
+    results = [
+        Evaluation(
+            dataset="multirc", split="dev", questions=953, metrics={"em": 0.25}, intervals={"em": (0.2, 0.3)}
+        ),
+        Evaluation(dataset="race", split="test", questions=9, metrics={"accuracy": 0.5}, hardware="2 cores"),
+    ]
+    trained = StageFacts(
+        base_model="google-bert/bert-base-uncased",
+        method="lora",
+        datasets=["race:train", "me/quizzes:train", "own.xlsx"],
+        examples=12345,
+        hyperparameters={"learning_rate": 2e-5},
+    )
+    card = card_with(
+        PipelineFacts(evaluations=results, limits=["Saw the train split."]).to_json(), trained.to_json()
+    )
+
+    assert card.data.base_model == ["google-bert/bert-base-uncased"]
+    assert card.data.datasets == ["ehovy/race", "me/quizzes"]
+    assert [
+        (r.dataset_type, r.dataset_split, r.metric_type, r.metric_value) for r in card.data.eval_results
+    ] == [
+        ("aps/super_glue", "dev", "em", 0.25),
+        ("ehovy/race", "test", "accuracy", 0.5),
+    ]
+    for expected in (
+        "| MultiRC, dev | – | 953 | 25.0 (20.0–30.0) | – |",
+        "2 cores",
+        "Training examples: 12,345",
+        "`learning_rate=2e-05`",
+        "drops the 1 least plausible, spares at least 2",
+        "Saw the train split.",
+        "Not fitted for select-all questions: the answerer",
+        "RACE (Lai et al. 2017): non-commercial research only",
+        "is for research only",
+    ):
+        assert expected in card.text
+
+
+@pytest.mark.parametrize(
+    "odd", [{}, {"later": 1}, {"evaluations": [{"x": 1}], "datasets": 7, "examples": "many"}]
+)
+def test_unknown_and_unusable_facts_are_left_out(card_with, odd):
+    card = card_with(odd | {"description": "Kept."}, odd)
+    assert "Kept." in card.text
+    assert "No evaluation is recorded" in card.text
+    assert card.data.eval_results is None
+
+
+def test_a_card_shows_no_local_path_and_no_markup_of_a_users(card_with):
+    scored = Evaluation(
+        dataset="/home/ann/secret/a|b.csv",
+        split="held out",
+        questions=3,
+        metrics={"accuracy": 1},
+        command="stages evaluate '/home/ann/my secret/quiz.csv' --model=/home/ann/secret/run",
+    )
+    facts = PipelineFacts(recipe="C:\\secret\\mine.yaml", description="<script>", evaluations=[scored])
+    trained = StageFacts(
+        base_model="/home/ann/secret/bert",
+        datasets=["~/secret/own.xlsx"],
+        hyperparameters={"output_dir": "/home/ann/secret/run"},
+    )
+    card = card_with(facts.to_json(), trained.to_json())
+    assert not re.search("secret|/home|<script", str(card))
+    assert card.data.base_model is None
+    assert "`stages evaluate 'quiz.csv' --model=run`" in card.text
+    assert r"| a\|b.csv, held out |" in card.text
+
+
+@pytest.mark.parametrize("text", ["see https://example.org/a/b", "yes / no", "me/model", "runs/a/b", "1/2"])
+def test_other_slashes_are_left_alone(text):
+    assert without_paths(text) == text
+
+
+def test_the_code_on_a_pushed_card_runs(hub, tiny_pipeline):
+    tiny_pipeline.push_to_hub("me/qa")
+    card = hub.files("me/qa")["README.md"].decode()
+    assert OWN_REPO not in card
+
+    ours, embedder, *plain = run_snippets(card)
+
+    assert len(ours["result"].answers) == 1
+    assert_same_outputs(embedder, tiny_pipeline.filter.retriever.embedder)
+    stages = (tiny_pipeline.filter, tiny_pipeline.eliminator, tiny_pipeline.answerer)
+    for snippet, stage in zip(plain, stages, strict=True):
+        assert_same_outputs(snippet, stage.scorer.checkpoint)
+
+
+@pytest.mark.parametrize("kind", ["sequence-classification", "multiple-choice"])
+def test_the_code_for_an_adapter_on_an_nli_base_runs(hub, tmp_path, kind):
+    nli = tiny_checkpoint("BertForSequenceClassification", id2label=NLI_LABELS)
+    for part in (nli.model, nli.tokenizer):
+        part.save_pretrained(tmp_path / "nli")
+    HfApi().create_repo("me/nli")
+    HfApi().upload_folder(folder_path=tmp_path / "nli", repo_id="me/nli")
+    head = {"num_labels": 3, "positive_label": 1} if kind == "sequence-classification" else {}
+    auto_class = SCORERS[kind].auto_class
+    base = getattr(transformers, auto_class).from_pretrained("me/nli", ignore_mismatched_sizes=True)
+    lora = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False)
+    peft.get_peft_model(base, lora, revision=hub.head("me/nli")).save_pretrained(tmp_path / "adapter")
+    nli.tokenizer.save_pretrained(tmp_path / "adapter")
+    checkpoint = load_checkpoint(tmp_path / "adapter", auto_class, torch.device("cpu"))
+    settings = ScorerSettings(kind=kind, select_all=OPTION_TEMPLATE, select_one=OPTION_TEMPLATE, **head)
+    answerer = Answerer(SCORERS[kind](checkpoint, settings), for_both_kinds(AnswererRule()))
+
+    save_pipeline([answerer], tmp_path / "saved")
+    push_folder(tmp_path / "saved", "me/adapted")
+    Pipeline.from_pretrained("me/adapted").push_to_hub("me/linked", link=True)
+
+    assert "answerer/adapter_model.safetensors" in hub.files("me/adapted")
+    assert ModelCard.load("me/adapted").data.base_model == ["me/nli"]
+    for repo in ("me/adapted", "me/linked"):
+        assert_same_outputs(run_snippets(hub.files(repo)["README.md"].decode())[-1], checkpoint)
+
+
+def test_a_lone_filters_card_shows_how_to_chain_it(tiny_pipeline, tiny_pipeline_dir, tmp_path):
+    save_pipeline([tiny_pipeline.filter], tmp_path, flat=True)
+    card = (tmp_path / "README.md").read_text(encoding="utf-8").replace(OWN_REPO, str(tmp_path))
+    ours, _, plain = run_snippets(card.replace('"base"', json.dumps(str(tiny_pipeline_dir))))
+    assert ours["qa"].eliminator is None
+    assert_same_outputs(plain, tiny_pipeline.filter.scorer.checkpoint)
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_the_presets_cards_are_current_and_can_be_pushed(preset, hub):
+    expected = runpy.run_path(str(CARDS / "update.py"))["preset_files"](preset)
+    push_folder(CARDS / preset, "me/preset")
+    pushed = {name: content.decode() for name, content in hub.files("me/preset").items()}
+    assert pushed == expected, "run: python model_cards/update.py"
+    assert len(ModelCard(pushed["README.md"]).data.base_model) >= 3
