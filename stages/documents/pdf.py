@@ -3,6 +3,7 @@
 import io
 import re
 import unicodedata
+from collections import Counter
 
 from pypdf import PdfReader
 
@@ -13,6 +14,7 @@ from stages.errors import InputError, notice
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]+)[-\xad] ?\n([a-z]+)")
+_PAGE_NUMBER = re.compile(r"(page )?\d{1,4}( of \d{1,4})?|- \d{1,4} -", re.IGNORECASE)
 
 
 def read_pdf(data: bytes, name: str) -> Document:
@@ -31,7 +33,19 @@ def read_pdf(data: bytes, name: str) -> Document:
     if blank:
         notice(f"{name}: no text on page {', '.join(blank)}; scanned pages need OCR")
     words = {word.lower() for text in pages for word in re.findall(r"\w+", text)}
-    return Document.from_parts((_mend_words(text, words) for text in pages), pages=True)
+    return Document.from_parts((_mend_words(text, words) for text in _without_margins(pages)), pages=True)
+
+
+def _without_margins(pages: list[str]) -> list[str]:
+    """Drop a first or last line that is a page number, or that most pages repeat."""
+    split = [text.strip().split("\n") for text in pages]
+    counts = Counter(line for lines in split for line in {lines[0], lines[-1]})
+    for lines in split:
+        for edge in (0, -1):
+            is_running = counts[lines[edge]] > max(2, len(pages) / 2)
+            if len(lines) > 2 and (is_running or _PAGE_NUMBER.fullmatch(lines[edge].strip())):
+                del lines[edge]
+    return ["\n".join(lines) for lines in split]
 
 
 def _mend_words(text: str, words: set[str]) -> str:

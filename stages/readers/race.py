@@ -29,7 +29,7 @@ def read_race_passage(place: str, record: Mapping[str, Any]) -> list[Draft]:
                 f"{place}, question {position + 1}",
                 question,
                 options,
-                key and index_key([ord(key) - ord("A")], options),
+                index_key([ord(key) - ord("A")], options) if key else None,
                 multi=False,
                 context=record["article"],
                 id=f"{record['id']}=={position}" if "id" in record else None,

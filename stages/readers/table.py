@@ -85,6 +85,8 @@ def read_row(row: Row, layout: Layout, settings: Settings) -> Entry:
     text, written, question_type = cells["question"], cells.get("answer", ""), cells.get("type", "")
     if kinds.is_other_kind(question_type):
         return Skipped(row.place, f"a question of type {quoted(question_type)}")
+    if not written and text.lower().rstrip("s:") in ("total", "grand total"):
+        return Skipped(row.place, "a row of totals")
     slots = _option_slots(row, layout)
     if not any(slots):
         if not (text and kinds.is_true_false(written, question_type)):

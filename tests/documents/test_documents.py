@@ -114,6 +114,11 @@ def test_pdf_sentences_know_their_page(load):
     assert "no text on page 2" in notices[0]
 
 
+def test_pdf_loses_its_running_head_and_page_numbers(load):
+    pages = [["Handbook", f"Gate {number} is shut.", "Use the path.", str(number)] for number in (1, 2, 3)]
+    assert [s.text for s in load("a.pdf", pdf(*pages)).sentences if s.page == 2] == pages[1][1:3]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

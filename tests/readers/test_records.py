@@ -53,6 +53,11 @@ def test_json_layouts(value, indent, read):
     assert (question.question, question.options, question.answers, question.multi) == (ASK, FRUIT, [1], False)
 
 
+def test_race_passage_with_a_blank_key(read):
+    [question] = read(lines({"article": "Text.", "questions": [ASK], "options": [FRUIT], "answers": [""]}))
+    assert question.answers is None
+
+
 def test_distractor_fields(read):
     [question] = read(
         lines({"question": ASK, "correct_answer": "Pear", "incorrect_answers": ["Rope", "Brick"]})

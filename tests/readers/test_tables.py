@@ -42,6 +42,7 @@ def test_header_spellings(header, read):
         "answer,C,B,A,question\nB,Brick,Pear,Rope,Which is a fruit?",
         "sep=;\nquestion;A;B;C;answer\nWhich is a fruit?;Rope;Pear;Brick;B",
         "|question|A|B|C|answer|\n|---|---|---|---|---|\n| Which is a fruit? | Rope | Pear | Brick | B |",
+        f"{HEADER}{ROW}Total,1,2,3,",
         f"```csv\n{HEADER}{ROW}```\n",
         f"Quiz, week 2\n\n{HEADER}Part one\n{ROW}{HEADER}Why?,,,,Because\n",
         'question, A, B, C, answer\n"Which is a fruit?" , "Rope", "Pear", "Brick", "B",\n',
