@@ -71,13 +71,13 @@ def _evidence_tally(question: Question, result: Result) -> Tally:
     if question.evidence:
         tally = overlap_tally((sentence.index for sentence in result.evidence), question.evidence)
     elif question.evidence_texts:
-        read = (_plain(sentence.text) for sentence in result.evidence)
-        tally = overlap_tally(read, map(_plain, question.evidence_texts))
+        read = (plain_sentence(sentence.text) for sentence in result.evidence)
+        tally = overlap_tally(read, map(plain_sentence, question.evidence_texts))
     else:
         return {}
     return {**tally, "all_found": int(tally["hits"] == tally["gold"])}
 
 
-def _plain(sentence: str) -> str:
+def plain_sentence(sentence: str) -> str:
     """OpenBookQA writes one fact with quotes in the book and without them in a question's label."""
     return " ".join(sentence.casefold().split()).strip('". ')

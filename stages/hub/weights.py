@@ -29,14 +29,8 @@ def load_checkpoint(
 ) -> Checkpoint:
     """Load in float32; a weight that the files lack is an error, never a random start."""
     is_adapter = (folder / ADAPTER_FILES[0]).is_file()
-    with _plain_errors(folder):
-        if not folder.is_dir():
-            raise FileNotFoundError("the folder is missing")
-        # Given no vocabulary, transformers builds an empty tokenizer and carries on.
-        if not any(any(folder.glob(pattern)) for pattern in _VOCABULARY_FILES):
-            raise FileNotFoundError("it has no tokenizer.json")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model, absent = (_load_adapter if is_adapter else _load_model)(folder, auto_class, num_labels)
+    tokenizer = load_tokenizer(folder)
+    model, absent = (_load_adapter if is_adapter else load_model)(folder, auto_class, num_labels)
     if auto_class == "AutoModel":  # embeddings are pooled from the tokens
         absent = {name for name in absent if not name.startswith("pooler.")}
     if absent:
@@ -52,48 +46,76 @@ def load_config(folder: Path) -> Any:
         return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
+def load_tokenizer(folder: Path) -> Any:
+    """An adapter without a tokenizer uses its base's, which can be larger than the adapter itself."""
+    with _plain_errors(folder):
+        if not folder.is_dir():
+            raise FileNotFoundError("the folder is missing")
+        if not _has_vocabulary(folder) and (folder / ADAPTER_FILES[0]).is_file():
+            folder = _base_folder(folder)
+        # Given no vocabulary, transformers builds an empty tokenizer and carries on.
+        if not _has_vocabulary(folder):
+            raise FileNotFoundError("it has no tokenizer.json")
+        return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     """An adapter stays an adapter as long as its files are still where it was loaded from."""
     folder.mkdir(parents=True, exist_ok=True)
-    checkpoint.tokenizer.save_pretrained(folder)
     adapter = checkpoint.adapter
     if adapter is not None and all((adapter / name).is_file() for name in ADAPTER_FILES):
         for name in ADAPTER_FILES:
             shutil.copyfile(adapter / name, folder / name)
+        if not _has_vocabulary(adapter):
+            return
     else:
         checkpoint.model.save_pretrained(folder)
+    checkpoint.tokenizer.save_pretrained(folder)
 
 
-def _load_model(folder: Path, auto_class: str, num_labels: int | None) -> tuple[Any, set[str]]:
+def load_model(folder: Path, auto_class: str, num_labels: int | None) -> tuple[Any, set[str]]:
     """The model, and the names of the weights that its files did not supply."""
     config = load_config(folder)
     if num_labels is not None and config.num_labels != num_labels:
         config.num_labels = num_labels
-    model, report = getattr(transformers, auto_class).from_pretrained(
-        folder,
-        config=config,
-        dtype=torch.float32,
-        use_safetensors=True,
-        trust_remote_code=False,
-        ignore_mismatched_sizes=True,
-        output_loading_info=True,
-    )
+    with _plain_errors(folder):
+        model, report = getattr(transformers, auto_class).from_pretrained(
+            folder,
+            config=config,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+        )
     return model, {*report["missing_keys"], *(mismatch[0] for mismatch in report["mismatched_keys"])}
 
 
 def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tuple[Any, set[str]]:
     from peft import PeftModel, get_peft_model_state_dict
 
-    config = json.loads((folder / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
-    with safe_open(folder / ADAPTER_FILES[1], "pt") as weights:
-        saved = set(weights.keys())
+    with _plain_errors(folder):
+        with safe_open(folder / ADAPTER_FILES[1], "pt") as weights:
+            saved = set(weights.keys())
+        model, absent = load_model(_base_folder(folder), auto_class, num_labels)
+        adapted = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
+        expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
+        expected |= {f"base_model.model.{name}" for name in absent}
+        return adapted.merge_and_unload(), expected - saved
+
+
+def _base_folder(adapter: Path) -> Path:
+    config = json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
     base = config["base_model_name_or_path"]
-    base_folder = Path(base) if Path(base).is_dir() else download(base, config.get("revision"))
-    model, absent = _load_model(base_folder, auto_class, num_labels)
-    adapted = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
-    expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
-    expected |= {f"base_model.model.{name}" for name in absent}
-    return adapted.merge_and_unload(), expected - saved
+    if Path(base).is_absolute() and not Path(base).is_dir():
+        raise InputError(f"{adapter}: this adapter's base model is no longer in {base}; put it back there")
+    # A pinned revision marks a Hub repo, whatever folders the working directory has.
+    is_folder = Path(base).is_dir() and not config.get("revision")
+    return Path(base) if is_folder else download(base, config.get("revision"))
+
+
+def _has_vocabulary(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _VOCABULARY_FILES)
 
 
 @contextmanager

@@ -1,0 +1,69 @@
+"""Makes logits read as probabilities, and tells whether they beat chance. Plain arithmetic on arrays."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.metrics import roc_auc_score
+
+# Weak priors around "leave it as it is" keep a fit on a few questions sane.
+_LOG_SCALE_SPREAD = 2.0
+_WEIGHT_SPREAD = 10.0
+_LOG_SCALE_BOUNDS = (-5.0, 5.0)
+_ONE_SIDED_95 = 1.645
+
+
+def fit_sigmoid(
+    calibrated: Callable[[float, float, np.ndarray], np.ndarray], labels: np.ndarray, weights: int = 0
+) -> tuple[float, float, list[float]]:
+    """The scale, bias and non-negative `weights` under which `calibrated` logits fit `labels` best."""
+    right, wrong = labels.sum(), (1 - labels).sum()
+    # Platt's targets: a held-out set without a mistake does not prove certainty.
+    targets = np.where(labels, (right + 1) / (right + 2), 1 / (wrong + 2))
+
+    def loss(x: np.ndarray) -> float:
+        logits = calibrated(np.exp(x[0]), x[1], x[2:])
+        prior = (x[0] / _LOG_SCALE_SPREAD) ** 2 + ((x[1:] / _WEIGHT_SPREAD) ** 2).sum()
+        return (np.logaddexp(0, logits) - targets * logits).sum() + prior / 2
+
+    bounds = [_LOG_SCALE_BOUNDS, (None, None), *[(0, None)] * weights]
+    best = minimize(loss, np.zeros(2 + weights), method="L-BFGS-B", bounds=bounds).x
+    return float(np.exp(best[0])), float(best[1]), best[2:].tolist()
+
+
+def fit_temperature(logits: Sequence[np.ndarray], keys: Sequence[int]) -> float:
+    """The scale under which a softmax over each question's logits fits its key best."""
+    smoothing = 1 / (len(keys) + 2)
+
+    def loss(x: np.ndarray) -> float:
+        chances = (log_softmax(np.exp(x[0]) * own) for own in logits)
+        fit = sum(
+            (1 - smoothing) * own[key] + smoothing * own.mean()
+            for own, key in zip(chances, keys, strict=True)
+        )
+        return (x[0] / _LOG_SCALE_SPREAD) ** 2 / 2 - fit
+
+    return float(np.exp(minimize(loss, np.zeros(1), method="L-BFGS-B", bounds=[_LOG_SCALE_BOUNDS]).x[0]))
+
+
+def ranking_skill(scores: np.ndarray, labels: np.ndarray) -> tuple[float, bool]:
+    """The area under the ROC curve, and whether it is clearly above a half."""
+    right, wrong = int(labels.sum()), int((1 - labels).sum())
+    if not right or not wrong:
+        return 0.5, False
+    area = float(roc_auc_score(labels, scores))
+    return area, bool(area - 0.5 > _ONE_SIDED_95 * np.sqrt((right + wrong + 1) / (12 * right * wrong)))
+
+
+def choosing_skill(logits: Sequence[np.ndarray], keys: Sequence[int]) -> tuple[float, bool]:
+    """The accuracy, and whether it is clearly above guessing. A tie counts as a guess among the tied."""
+    if not keys:
+        return 0.0, False
+    hits = sum(
+        (own[key] == own.max()) / (own == own.max()).sum() for own, key in zip(logits, keys, strict=True)
+    )
+    guesses = np.array([1 / len(own) for own in logits])
+    return float(hits / len(keys)), bool(
+        hits - guesses.sum() > _ONE_SIDED_95 * np.sqrt((guesses * (1 - guesses)).sum())
+    )

@@ -1,0 +1,159 @@
+"""Reads labelled questions, and sets some passages aside for fitting."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from stages.context import Context
+from stages.errors import InputError, notice
+from stages.evaluation.intervals import passage_key
+from stages.evaluation.pairing import some_ids, with_ids
+from stages.evaluation.summary import require_keys
+from stages.question import Question
+from stages.readers import dataset_context, read_questions, read_span_questions
+from stages.readers.datasets import DataSet
+from stages.training.recipe import DataRecipe, Source
+
+_ONLY_REPORTED = ("multirc:dev", "openbookqa:test")
+_FEWEST_PASSAGES = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    """`name` is a data set's with its split, or a file's without its folder. `total` ignores any cap."""
+
+    name: str = ""
+    questions: list[Question] = field(default_factory=list)
+    context: Context | None = None
+    total: int = 0
+
+    @cached_property
+    def fingerprint(self) -> str:
+        whole = hashlib.sha256((self.context.fingerprint if self.context else "").encode())
+        for question in self.questions:
+            whole.update(ascii(question).encode())
+        return whole.hexdigest()
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Split
+    held_out: Split = field(default_factory=Split)
+    report: Split = field(default_factory=Split)
+
+
+def read_data(recipe: Source) -> Data:
+    shared = Context.from_path(recipe.context, recipe.context_kind) if recipe.context else None
+    train = _read(recipe.train, recipe, shared)
+    if not isinstance(recipe, DataRecipe):
+        return Data(_capped(train, recipe.max_questions))
+    if isinstance(recipe.held_out, str):
+        held_out = _unseen(_read(recipe.held_out, recipe, shared), train, recipe.report)
+    else:
+        train, held_out = _split_by_passage(train, recipe.held_out)
+    report = _read(recipe.report, recipe, shared) if recipe.report else Split()
+    return Data(
+        _capped(train, recipe.max_questions),
+        _capped(held_out, recipe.max_held_out),
+        _capped(report, recipe.max_report),
+    )
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def has_evidence(question: Question) -> bool:
+    return bool(question.evidence or question.evidence_texts)
+
+
+def _name(source: str) -> str:
+    known = DataSet.parse(source)
+    return ":".join(filter(None, (known.name, known.config, known.split))) if known else Path(source).name
+
+
+def _read(source: str, recipe: Source, shared: Context | None) -> Split:
+    context = shared or dataset_context(source)
+    name = _name(source)
+    if recipe.spans or name.startswith("squad:"):
+        questions = read_span_questions(source)
+    else:
+        settings = recipe.model_dump(include={"multi", "key", "columns", "sheet", "skip_invalid"})
+        questions = read_questions(source, **settings)
+    questions = with_ids(questions)
+    try:
+        require_keys(questions)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    if odd := [q.id for q in questions if not q.multi and len(q.answers or ()) != 1]:
+        raise InputError(
+            f"{source}: a select-one question needs exactly one right option ({some_ids(odd)}); "
+            "mend the keys, or pass --multi"
+        )
+    if recipe.closed_book:
+        questions, context = [replace(question, context=None) for question in questions], None
+    return Split(name, questions, context, len(questions))
+
+
+def _split_by_passage(whole: Split, share: float) -> tuple[Split, Split]:
+    """Passages are ordered by their hash, so every stage and every run holds out the same ones."""
+    keys = [passage_key(q) if q.context else _content_key(q) for q in whole.questions]
+    if len(set(keys)) < _FEWEST_PASSAGES and any(q.context for q in whole.questions):
+        notice(
+            f"{whole.name} has too few passages to hold some out, so single questions are held out instead"
+        )
+        keys = [_content_key(question) for question in whole.questions]
+    sizes: dict[str, int] = defaultdict(int)
+    for key in keys:
+        sizes[key] += 1
+    if len(sizes) < 2:
+        raise InputError(f"{whole.name}: one question is too few to train on and to fit on; add more")
+    held, missing = set(), share * len(keys)
+    for key in sorted(sizes)[:-1]:
+        if missing > 0:
+            held.add(key)
+            missing -= sizes[key]
+    parts = (
+        [q for q, key in zip(whole.questions, keys, strict=True) if (key in held) == side]
+        for side in (False, True)
+    )
+    train, held_out = (replace(whole, questions=part, total=len(part)) for part in parts)
+    return train, held_out
+
+
+def _unseen(held_out: Split, train: Split, report: str | None) -> Split:
+    if held_out.name in _ONLY_REPORTED or (
+        report and ":" in held_out.name and held_out.name == _name(report)
+    ):
+        raise InputError(
+            f"{held_out.name} is for reporting, so nothing may be fitted on it; "
+            "hold out a share of the training passages (--held_out 0.1), or another split"
+        )
+    seen = set(map(_content_key, train.questions))
+    questions = [question for question in held_out.questions if _content_key(question) not in seen]
+    if not questions:
+        raise InputError(f"{held_out.name}: all its questions are trained on; hold out others, or a share")
+    if repeated := len(held_out.questions) - len(questions):
+        notice(f"{held_out.name}: {repeated} questions are also trained on, and are left out of the fitting")
+    return replace(held_out, questions=questions, total=len(questions))
+
+
+def _capped(split: Split, cap: int | None) -> Split:
+    """A sample from all over the split, in the split's order."""
+    if cap is None or cap >= len(split.questions):
+        return split
+    chosen = {question.id for question in shuffled(split.questions, 0)[:cap]}
+    return replace(split, questions=[question for question in split.questions if question.id in chosen])
+
+
+def shuffled(questions: Sequence[Question], seed: int) -> list[Question]:
+    return sorted(questions, key=lambda question: digest([seed, question.id]))
+
+
+def _content_key(question: Question) -> str:
+    return digest([question.question, sorted(question.options), question.context])

@@ -1,0 +1,225 @@
+"""Turns a command line into a checked recipe. Any key of a recipe is a flag, and flags win."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter, ValidationError
+
+from stages.errors import InputError
+from stages.hub.manifest import describe_invalid
+from stages.settings import ROLES, Role
+from stages.training.recipe import STAGE_RECIPES, DataRecipe, Learning, Recipe
+from stages.training.recipe_files import merged, read_recipe
+
+_SWITCHES = ("resume", "overwrite", "keep_checkpoints", "print_recipe")
+_CAPS = ("max_questions", "max_held_out")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for. `alone` is the one stage that a script trains."""
+
+    recipe: Recipe
+    alone: Role | None = None
+    resume: bool = False
+    overwrite: bool = False
+    keep_checkpoints: bool = False
+    print_recipe: bool = False
+    cache_dir: str | None = None
+
+    @property
+    def output_dir(self) -> Path:
+        default = f"runs/{self.recipe.name}" + (f"-{self.alone}" if self.alone else "")
+        return Path(str(self.recipe.training.get("output_dir") or default)).expanduser()
+
+    @property
+    def pushes(self) -> bool:
+        return as_switch("push_to_hub", self.recipe.training.get("push_to_hub") or False)
+
+    @property
+    def resumes(self) -> bool:
+        return self.resume or self._resume_from.lower() not in ("false", "no")
+
+    @property
+    def checkpoint(self) -> Path | None:
+        is_switch = self._resume_from.lower() in ("true", "yes", "false", "no")
+        return None if is_switch else Path(self._resume_from).expanduser()
+
+    @property
+    def _resume_from(self) -> str:
+        return str(self.recipe.training.get("resume_from_checkpoint") or False)
+
+
+def parse_order(argv: Sequence[str], alone: Role | None = None) -> Order:
+    source = argv[0] if argv and not argv[0].startswith("-") else None
+    flags = _flags(argv[1:] if source else argv)
+    if source is None and alone is None:
+        raise InputError("name a recipe first, as in `stages train smoke`; --help lists the recipes")
+    content = read_recipe(source) if source else {"name": "custom"}
+    options: dict[str, Any] = {name: as_switch(name, flags.pop(name)) for name in _SWITCHES if name in flags}
+    if (cache_dir := flags.pop("cache_dir", None)) is not None:
+        options["cache_dir"] = str(cache_dir)
+    skipped = flags.pop("skip", [])
+    if alone:
+        _keep_one_stage(content, alone)
+    # General flags first, so that --answerer.model wins over --model in either order.
+    for name in sorted(
+        flags, key=lambda name: (name.split(".")[0] in ROLES, name != "train", name.count("."))
+    ):
+        _override(content, name.split("."), flags[name], alone)
+    for role in skipped:
+        if role not in ("filter", "eliminator") or role == alone:
+            raise InputError(f"can't skip '{role}'; the stages that can be skipped are filter and eliminator")
+        content[role] = None
+    recipe = _checked(content, source or "the flags")
+    _check_stages(recipe, alone)
+    return Order(recipe, alone, **options)
+
+
+def as_switch(name: str, value: object) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"--{name} is true or false, not {value!r}") from error
+
+
+def _flags(tokens: Sequence[str]) -> dict[str, Any]:
+    words: dict[str, list[str]] = {}
+    current: list[str] | None = None
+    for token in tokens:
+        if token.startswith("--") and len(token) > 2:
+            name, equals, value = token[2:].partition("=")
+            name = name.replace("-", "_")
+            current = words[name] = words.get(name, []) if name == "skip" else []
+            current += [value] if equals else []
+        elif current is None:
+            raise InputError(
+                f"can't place '{token}'; name one recipe, then flags such as --output_dir FOLDER"
+            )
+        else:
+            current.append(token)
+    return {name: values if name == "skip" else _value(name, values) for name, values in words.items()}
+
+
+def _value(name: str, words: list[str]) -> Any:
+    """Numbers stay text here: the key that takes them knows their type."""
+    if len(words) != 1:
+        return words or True
+    if words[0].lower() in ("null", "none"):
+        return None
+    if words[0][:1] + words[0][-1:] not in ("{}", "[]"):
+        return words[0]
+    try:
+        return yaml.safe_load(words[0])
+    except yaml.YAMLError as error:
+        raise InputError(f"--{name}: can't read '{words[0]}' as JSON or YAML; mend it") from error
+
+
+def _keep_one_stage(content: dict[str, Any], role: Role) -> None:
+    for later in ROLES[ROLES.index(role) + 1 :]:
+        content.pop(later, None)
+    stage = content[role] = content.get(role) or {}
+    if isinstance(stage, dict) and stage.get("data"):
+        content["data"] = stage.pop("data")
+
+
+def _override(content: dict[str, Any], path: list[str], value: Any, alone: Role | None) -> None:
+    first = path[0]
+    if first == "single":
+        path, value = ["multi"], not as_switch(first, value)
+    if path[-1] == "lora" and not isinstance(value, dict | None):
+        value = {} if as_switch("lora", value) else None
+    if path[0] in DataRecipe.model_fields:
+        path = ["data", *path]
+    elif first not in Recipe.model_fields and first not in Learning.model_fields:
+        is_own = alone is not None and first in STAGE_RECIPES[alone].model_fields
+        path = [str(alone) if is_own else "training", *path]
+    if len(path) == 1 and first in ROLES and isinstance(value, str):
+        path = [first, "reuse"]
+
+    if (
+        path == ["data", "train"]
+        and isinstance(data := content.get("data"), dict)
+        and data.get("train") != value
+    ):
+        # Another data set's splits say nothing about these questions.
+        content["data"] = {
+            k: v for k, v in data.items() if not (k in ("held_out", "report") and isinstance(v, str))
+        }
+    _set(content, path, value)
+    if path[0] == "data" and path[-1] in _CAPS:
+        for role in ROLES:
+            if isinstance(content.get(role), dict) and content[role].get("data"):
+                _set(content, [role, *path], value)
+    for part in _parts_with_own_values(content, path):
+        _unset(part, path)
+
+
+def _parts_with_own_values(content: dict[str, Any], path: list[str]) -> Iterator[dict[str, Any]]:
+    """The parts of a recipe whose own value for `path` has to give way to a flag."""
+    stages = [content[role] for role in ROLES if isinstance(content.get(role), dict)]
+    if path[0] in Learning.model_fields:
+        yield from stages
+    if path[0] == "training":
+        yield from (part["pretrain"] for part in (content, *stages) if isinstance(part.get("pretrain"), dict))
+
+
+def _set(content: dict[str, Any], path: list[str], value: Any) -> None:
+    for key in path[:-1]:
+        if not isinstance(content.get(key), dict):
+            content[key] = {}
+        content = content[key]
+    content.update(merged({path[-1]: content.get(path[-1])}, {path[-1]: value}))
+
+
+def _unset(content: Any, path: list[str]) -> None:
+    for key in path[:-1]:
+        content = content.get(key) if isinstance(content, dict) else None
+    # A stage that opts out, as with `model: null`, stays out.
+    if isinstance(content, dict) and content.get(path[-1]) is not None:
+        del content[path[-1]]
+
+
+def _checked(content: dict[str, Any], source: str) -> Recipe:
+    shared = {key: content[key] for key in Learning.model_fields if key in content}
+    own = {key: value for key, value in content.items() if key == "training" or key not in shared}
+    if not (isinstance(own.get("data"), dict) and own["data"].get("train")):
+        raise InputError(f"{source}: no questions to train on; name a file or a data set with --train")
+    for role in ROLES:
+        if isinstance(own.get(role), dict):
+            # RACE and its like have no evidence labels, so a filter's pretraining is its own to name.
+            wanted = [
+                key for key in shared if key != "pretrain" or role != "filter" or not _has_later_stage(own)
+            ]
+            own[role] = merged({key: shared[key] for key in wanted}, own[role])
+    try:
+        Learning.model_validate({key: value for key, value in shared.items() if key != "pretrain"})
+        return Recipe.model_validate(own)
+    except ValidationError as error:
+        raise InputError(f"{source}: {describe_invalid(error)}; docs/recipes.md lists the keys") from error
+
+
+def _has_later_stage(content: dict[str, Any]) -> bool:
+    return any(content.get(role) is not None for role in ROLES[1:])
+
+
+def _check_stages(recipe: Recipe, alone: Role | None) -> None:
+    if alone is None:
+        if recipe.answerer is None:
+            raise InputError(
+                f"{recipe.name}: a pipeline needs an answerer; add `answerer: {{}}` to the recipe"
+            )
+        return
+    if alone not in recipe.stages or not recipe.stages[alone].fits:
+        raise InputError(f"there is no {alone} to train; name its starting point with --model")
+    for role, stage in recipe.stages.items():
+        if ROLES.index(role) > ROLES.index(alone):
+            raise InputError(f"the {role} comes after the {alone}, so it has no part in this; leave it out")
+        if role != alone and stage.fits:
+            raise InputError(
+                f"this script trains the {alone} alone; name a trained {role} with --{role} FOLDER, "
+                f"or pass --skip {role}"
+            )

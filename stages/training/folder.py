@@ -1,0 +1,125 @@
+"""A run's folder: the pipeline at its top, and in `_training` what a killed run goes on from."""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from stages.errors import InputError
+from stages.files import atomic_path
+from stages.hub.manifest import MANIFEST_NAME
+from stages.settings import ROLES
+
+CURVES, RECIPE, RESULTS = "curves.png", "recipe.yaml", "results.json"
+_FORMAT = 1
+CHECKPOINT_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
+_MODELS = (*ROLES, "embedder", *CHECKPOINT_FILES, "adapter_config.json", "adapter_model.safetensors")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def work(self) -> Path:
+        return self.path / "_training"
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self._record().get("finished")) and (self.path / MANIFEST_NAME).is_file()
+
+    def check_free(self, overwrite: bool) -> None:
+        """A run that was killed has had its permission, and may go on."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; name a folder with --output_dir")
+        if overwrite or self._record().get("finished") is False:
+            return
+        ours = (MANIFEST_NAME, "README.md", CURVES, RESULTS, *_MODELS)
+        if taken := [name for name in ours if (self.path / name).exists()]:
+            what = "a finished run" if self.is_finished else ", ".join(taken)
+            raise InputError(
+                f"{self.path} already holds {what}; choose another --output_dir, or pass --overwrite"
+            )
+
+    def lock(self) -> FileLock:
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.work / "lock")
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(
+                f"{self.path} is in use by another run; wait, or choose another --output_dir"
+            ) from error
+        except OSError as error:
+            raise InputError(
+                f"{self.path} can't be written ({error.strerror}); choose another --output_dir"
+            ) from error
+        return lock
+
+    def begin(self, settings: Mapping[str, Any], overwrite: bool) -> bool:
+        """Whether this goes on with a killed run. An older pipeline stays until the new one is whole."""
+        record = self._record()
+        if record.get("finished") is False:
+            changed = sorted(set(_differences(record["settings"], json.loads(json.dumps(settings)))))
+            if not changed:
+                return True
+            if not overwrite and any(self.work.glob("*/**/*.safetensors")):
+                raise InputError(
+                    f"{self.path} holds an unfinished run that differs in {', '.join(changed[:6])}; "
+                    "repeat its command to resume it, or pass --overwrite to start anew"
+                )
+        for role in ROLES:
+            if (self.work / role).exists():
+                shutil.rmtree(self.work / role)
+        self._write({"finished": False, "settings": settings})
+        return False
+
+    def finish(self, kept: set[str], keep_checkpoints: bool) -> None:
+        """Of an overwritten pipeline, only the models named in `kept` remain."""
+        for name in self._record().get("replaces", []):
+            if name not in kept:
+                _remove(self.path / name)
+        self._write(self._record() | {"finished": True, "replaces": []})
+        if not keep_checkpoints:
+            for pattern in ("*/checkpoint-*", "*/pretraining", "*/trained", "cache/pretrained-*"):
+                for path in self.work.glob(pattern):
+                    _remove(path)
+
+    def _record(self) -> dict[str, Any]:
+        path = self.work / "run.json"
+        try:
+            record = json.loads(path.read_text(encoding="utf-8"))
+        except (OSError, ValueError):
+            return {}
+        return record if isinstance(record, dict) and record.get("format_version") == _FORMAT else {}
+
+    def _write(self, record: dict[str, Any]) -> None:
+        older = [name for name in _MODELS if (self.path / name).exists()]
+        replaces = older if (self.path / MANIFEST_NAME).exists() else []
+        write_text(
+            self.work / "run.json", json.dumps({"format_version": _FORMAT, "replaces": replaces} | record)
+        )
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as staged:
+        staged.write_text(text, encoding="utf-8")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {*old, *new}:
+            yield from _differences(old.get(key), new.get(key), f"{place}.{key}" if place else key)
+    elif old != new:
+        yield place

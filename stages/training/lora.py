@@ -1,0 +1,52 @@
+"""LoRA adapters that hold all that their base lacks, and nothing more."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from stages.errors import InputError
+from stages.training.backbone import Backbone
+from stages.training.recipe import Lora
+
+_LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+
+
+def target_modules(model: Any, lora: Lora) -> list[str]:
+    """The full names of the linear modules to adapt."""
+    layer_of = {
+        name: int(number[1])
+        for name, module in model.named_modules()
+        if isinstance(module, torch.nn.Linear) and (number := _LAYER_NUMBER.search(name))
+    }
+    for target in lora.targets or ():
+        if not any(name.endswith(f".{target}") for name in layer_of):
+            valid = sorted({name.rpartition(".")[2] for name in layer_of})
+            raise InputError(f"the model has no module '{target}' for LoRA; choose from {', '.join(valid)}")
+    layers = sorted(set(layer_of.values()))[-(lora.top_layers or 0) :]
+    endings = tuple(f".{target}" for target in lora.targets) if lora.targets else ""
+    return [name for name, layer in layer_of.items() if layer in layers and name.endswith(endings)]
+
+
+def with_adapter(model: Any, lora: Lora, new_weights: set[str]) -> Any:
+    """The head is trained whole and saved with the adapter, as is a pooler that the base did not bring."""
+    from peft import LoraConfig, get_peft_model
+
+    new_modules = {name.rpartition(".")[0] for name in new_weights if not name.startswith("classifier.")}
+    config = LoraConfig(
+        task_type="SEQ_CLS",
+        r=lora.rank,
+        lora_alpha=lora.alpha or 2 * lora.rank,
+        lora_dropout=lora.dropout,
+        target_modules=target_modules(model, lora),
+        modules_to_save=sorted(new_modules) or None,
+    )
+    return get_peft_model(model, config)
+
+
+def save_adapter(model: Any, backbone: Backbone, folder: Path) -> None:
+    config = model.peft_config["default"]
+    config.base_model_name_or_path = backbone.origin.repo if backbone.origin else str(backbone.folder)
+    config.revision = backbone.origin.commit if backbone.origin else None
+    model.save_pretrained(folder, save_embedding_layers=False)

@@ -1,0 +1,196 @@
+"""What a recipe can say, checked when built. docs/recipes.md explains each key."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from stages.hub.manifest import describe_invalid
+from stages.settings import (
+    ROLES,
+    RULES,
+    Count,
+    Kind,
+    Probability,
+    RetrieverSettings,
+    Role,
+    Settings,
+    Template,
+)
+
+KINDS: tuple[Kind, ...] = ("select_all", "select_one")
+Share = Annotated[float, Field(gt=0, lt=1)]
+Names = Annotated[
+    list[str], BeforeValidator(lambda names: names.split(",") if isinstance(names, str) else names)
+]
+
+
+class Source(Settings):
+    """Labelled questions, and how to read them."""
+
+    train: str
+    context: str | None = None
+    context_kind: Literal["prose", "lines"] | None = None
+    closed_book: bool = False
+    spans: bool = False
+    multi: bool | None = None
+    key: Literal["letter", "number", "text"] | None = None
+    columns: dict[str, str] | None = None
+    sheet: str | None = None
+    skip_invalid: bool = False
+    max_questions: Count | None = None
+
+
+class DataRecipe(Source):
+    """`held_out` is a share of the training passages, or other questions. `report` is only ever scored."""
+
+    held_out: Annotated[float | str, Field(union_mode="left_to_right")] = 0.1
+    max_held_out: Count | None = None
+    report: str | None = None
+    max_report: Count | None = None
+
+    @model_validator(mode="after")
+    def _holds_some_out(self) -> Self:
+        if isinstance(self.held_out, float) and not 0 < self.held_out < 1:
+            raise ValueError("held_out is a share between 0 and 1, a file or a data set")
+        return self
+
+
+class Pretraining(Source):
+    """Questions to learn from first. `filtered` sends their passages through the pipeline's filter."""
+
+    max_examples: Count | None = None
+    filtered: bool = False
+    training: dict[str, Any] = Field(default_factory=dict)
+
+
+class Lora(Settings):
+    """Without `targets`, every linear module of the encoder's layers is adapted."""
+
+    rank: Count = 8
+    alpha: Count | None = None
+    dropout: float = Field(default=0.05, ge=0, lt=1)
+    targets: Names | None = None
+    top_layers: Count | None = None
+    merge: bool = False
+
+
+class Learning(Settings):
+    """What stages can share: at the top of a recipe, these keys are every stage's defaults."""
+
+    model: str | None = None
+    head: Literal["sequence-classification", "multiple-choice"] | None = None
+    max_length: int | None = Field(default=None, ge=32)
+    max_examples: Count | None = None
+    lora: Lora | None = None
+    freeze_embeddings: bool = False
+    pretrain: Pretraining | None = None
+    training: dict[str, Any] = Field(default_factory=dict)
+
+
+class StageRecipe(Learning):
+    """`reuse` takes a stage as it is, in place of training `model`. A rule's given values are not fitted."""
+
+    role: ClassVar[Role]
+
+    reuse: str | None = None
+    refit: bool = False
+    data: DataRecipe | None = None
+    template: Template | None = None
+    rule: dict[str, Any] = Field(default_factory=dict)
+    select_all: dict[str, Any] = Field(default_factory=dict)
+    select_one: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def trains(self) -> bool:
+        return self.reuse is None and self.model is not None
+
+    @property
+    def fits(self) -> bool:
+        return self.trains or self.refit
+
+    def fixed(self, kind: Kind) -> dict[str, Any]:
+        return self.rule | getattr(self, kind)
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        if self.model is None and self.reuse is None and self.role != "filter":
+            raise ValueError("name a model to train (--model), or a trained stage to reuse")
+        if self.template is not None and self.template.lists_options:
+            raise ValueError("a trained model reads one {candidate} at a time, not {options}")
+        for kind in KINDS:
+            try:
+                RULES[self.role](**self.fixed(kind))
+            except ValidationError as error:
+                raise ValueError(f"rule.{describe_invalid(error)}") from error
+        return self
+
+
+class RetrieverRecipe(RetrieverSettings):
+    embedder: str | None = None
+
+
+class FilterFit(Settings):
+    """Both points are found and recorded; `point` is the one in use."""
+
+    point: Literal["recall", "precision"] = "recall"
+    recall: Probability = 0.95
+    precision: Probability = 0.8
+    weights: bool = False
+
+
+class EliminatorFit(Settings):
+    spare: Probability = 0.98
+
+
+class AnswererFit(Settings):
+    metric: Literal["f1a", "f1m", "em"] = "f1a"
+
+
+class FilterRecipe(StageRecipe):
+    role = "filter"
+
+    retriever: RetrieverRecipe | None = None
+    fit: FilterFit = FilterFit()
+
+    @model_validator(mode="after")
+    def _ranks_by_something(self) -> Self:
+        if self.model is None and self.reuse is None and not (self.rule or self.refit):
+            raise ValueError("name a model to train (--model), a filter to reuse, or a rule to rank by")
+        return self
+
+
+class EliminatorRecipe(StageRecipe):
+    role = "eliminator"
+
+    fit: EliminatorFit = EliminatorFit()
+
+
+class AnswererRecipe(StageRecipe):
+    role = "answerer"
+
+    wrong_per_right: float = Field(default=1.0, ge=0)
+    fit: AnswererFit = AnswererFit()
+
+
+class Recipe(Settings):
+    """A stage that is None is skipped."""
+
+    name: str
+    description: str | None = None
+    license: str | None = None
+    data: DataRecipe
+    filter: FilterRecipe | None = None
+    eliminator: EliminatorRecipe | None = None
+    answerer: AnswererRecipe | None = None
+    training: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def stages(self) -> dict[Role, StageRecipe]:
+        return {role: stage for role in ROLES if (stage := getattr(self, role)) is not None}
+
+
+STAGE_RECIPES: dict[Role, type[StageRecipe]] = {
+    "filter": FilterRecipe,
+    "eliminator": EliminatorRecipe,
+    "answerer": AnswererRecipe,
+}

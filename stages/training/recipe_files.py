@@ -1,0 +1,96 @@
+"""Recipes as YAML: the bundled ones by name, any other by path."""
+
+import os
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stages.errors import InputError
+from stages.training.recipe import Recipe
+
+RECIPE_FOLDER = Path(__file__).parent.parent / "recipes"
+TINY_MODEL = "tiny"
+_PATH_KEYS = {"train", "held_out", "report", "context", "model", "reuse", "embedder"}
+_NAMES_THAT_ARE_NO_PATHS = {TINY_MODEL, "base", "large"}
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in RECIPE_FOLDER.glob("*.yaml"))
+
+
+def read_recipe(source: str) -> dict[str, Any]:
+    """The recipe's keys over those of the one it `extends`, not yet checked."""
+    return _read(_find(source, Path()), ())
+
+
+def merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """A deep copy of `under` with `over` laid on it, key by key."""
+    result: dict[str, Any] = {}
+    for key, value in [*under.items(), *over.items()]:
+        below = result.get(key)
+        result[key] = (
+            merged(below if isinstance(below, dict) else {}, value) if isinstance(value, dict) else value
+        )
+    return result
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """A recipe that repeats this run, with flags and shared keys written out, and without the token."""
+    content = recipe.model_dump(mode="json", exclude_unset=True)
+    for part in (content, *(content[role] for role in recipe.stages)):
+        part.get("training", {}).pop("hub_token", None)
+    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+
+
+def _find(source: str, beside: Path) -> Path:
+    if source in recipe_names():
+        return RECIPE_FOLDER / f"{source}.yaml"
+    path = beside / Path(source).expanduser()
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on overlong names
+        raise InputError(
+            f"can't find the recipe '{source}'; name a YAML file, or one of {', '.join(recipe_names())}"
+        )
+    return path
+
+
+def _read(path: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
+    if path.resolve() in extending:
+        raise InputError(f"{path}: the recipe extends itself; remove its `extends`")
+    try:
+        content = yaml.load(path.read_bytes(), _Loader)
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{path}: can't be read as YAML ({' '.join(str(error).split())}); mend it"
+        ) from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: holds no recipe; start from `stages train own-file --print_recipe`")
+    content = {"name": path.stem} | _anchored(content, path.parent)
+    if (parent := content.pop("extends", None)) is None:
+        return content
+    inherited = _read(_find(str(parent), path.parent), (*extending, path.resolve()))
+    return merged(inherited | {"description": None}, content)
+
+
+def _anchored(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Files beside the recipe are found from any working directory."""
+
+    def anchor(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return value if key == "columns" else _anchored(value, folder)
+        names_file = key in _PATH_KEYS and isinstance(value, str) and value not in _NAMES_THAT_ARE_NO_PATHS
+        return str((folder / value).resolve()) if names_file and os.path.exists(folder / value) else value  # noqa: PTH110
+
+    return {str(key): anchor(key, value) for key, value in content.items()}
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML lets the last of two equal keys win in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key '{key.value}'")
+        return super().construct_mapping(node, deep)

@@ -1,0 +1,25 @@
+"""The model named `tiny`: a BERT with random weights that needs no download, for trying things out."""
+
+import re
+import string
+from pathlib import Path
+
+import torch
+from transformers import BertConfig, BertModel, BertTokenizer
+
+_EXAMPLES = Path(__file__).parent.parent / "examples" / "training.jsonl"
+
+
+def write_tiny_model(folder: Path) -> None:
+    """It knows the words of the bundled examples and spells out all others, so it keeps no user's text."""
+    words = sorted(set(re.findall("[a-z]+", _EXAMPLES.read_text(encoding="utf-8").lower())))
+    characters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words, *characters, *string.punctuation]
+    tokens += [f"##{character}" for character in characters]
+    tokenizer = BertTokenizer(vocab={token: index for index, token in enumerate(dict.fromkeys(tokens))})
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        model = BertModel(BertConfig(vocab_size=len(tokenizer), initializer_range=0.1, **sizes))  # type: ignore[arg-type]
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
