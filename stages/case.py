@@ -62,7 +62,7 @@ class Case:
         )
 
     def _final_scores(self) -> list[float]:
-        """The answerer's probability; an eliminated option keeps the eliminator's, but never passes an answer."""
+        """The answerer's probability; an eliminated option has the eliminator's, capped at any answer's."""
         answered, screened = self.probabilities["answerer"], self.probabilities.get("eliminator", {})
         eliminated = {index: score for index, score in screened.items() if index not in answered}
         share = 1.0 if self.question.multi else max(1e-9, 1 - sum(eliminated.values()))

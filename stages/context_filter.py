@@ -37,13 +37,13 @@ class ContextFilter(Stage[FilterRule]):
     def decide(self, case: Case, rule: FilterRule) -> None:
         logits = case.logits[self.role]
         own = {index: rule.scale * logit + rule.bias for index, logit in logits.items()}
-        weight = rule.neighbour_weight if case.context.kind == "prose" else 0.0
+        is_fact_book = case.context.kind == "lines" and case.context_kind == "retrieved"
+        weight = 0.0 if is_fact_book else rule.neighbour_weight
         fused = {index: logit + weight * _best_neighbour(own, index) for index, logit in own.items()}
         relevance = {index: float(expit(logit)) for index, logit in fused.items()}
         ranked = sorted(fused, key=lambda index: -fused[index])
 
         passing = sum(score >= rule.threshold for score in relevance.values())
-        is_fact_book = case.context.kind == "lines" and case.context_kind == "retrieved"
         most = rule.max_facts if is_fact_book and rule.max_facts else rule.max_sentences
         kept = ranked[:passing][:most]
         if rule.token_budget is not None:
@@ -75,7 +75,8 @@ class ContextFilter(Stage[FilterRule]):
         shortlist = self.retriever.shortlist(case.question, case.context)
         if shortlist is not None:
             case.context_kind = "retrieved"
-            return {index: rule.retrieval_weight * score for index, score in shortlist.items()}
+            weakest = min(shortlist.values())
+            return {index: rule.retrieval_weight * (score - weakest) for index, score in shortlist.items()}
         if not rule.lexical_weight:
             return dict.fromkeys(range(len(case.context)), 0.0)
         return dict(enumerate((rule.lexical_weight * lexical_scores(case.question, case.context)).tolist()))

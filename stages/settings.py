@@ -92,7 +92,8 @@ class FilterRule(Rule):
     """Keeps the best sentences that pass `threshold`, within the limits that are set.
 
     `max_facts` takes the place of `max_sentences` on a list of separate facts. The weights add to the
-    model's logit: a sentence's TF-IDF cosine, its retrieval score, and its better neighbour's probability.
+    model's logit: a sentence's TF-IDF cosine or, in a shortlist, its lead over the weakest retrieval
+    score; and the probability of its better neighbour.
     """
 
     threshold: Probability = 0.0

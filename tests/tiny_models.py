@@ -14,14 +14,15 @@ from stages.retrieval import Retriever
 from stages.scorers.kinds import SCORERS, default_settings
 from stages.settings import AnswererRule, EliminatorRule, FilterRule, StageSettings
 
-WORDS = ["the", "a", "of", "and", "in", "to", "was", "is", "it", "why", "what", "who", "did", "mill", "close", "closed", "flood", "fire", "river", "town", "water", "wheel", "bread", "baker", "spring", "winter", "filler", "sentence", "number", "yes", "no", "question", "response", "options", "answer", "does", "correctly"]
+WORDS = """the a of and in to was is it why what who did mill close closed flood fire river town water wheel
+bread baker spring winter filler sentence number yes no question response options answer does correctly"""
 NLI_LABELS = {0: "contradiction", 1: "entailment", 2: "neutral"}
 
 
 def tiny_tokenizer():
     """Knows a few words, and spells out all others."""
     characters = string.ascii_lowercase + string.digits
-    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *characters, *string.punctuation]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS.split(), *characters, *string.punctuation]
     tokens += [f"##{character}" for character in characters]
     return transformers.BertTokenizer(vocab={token: i for i, token in enumerate(dict.fromkeys(tokens))})
 

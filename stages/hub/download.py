@@ -21,7 +21,7 @@ _UNWANTED = ["onnx/*", "openvino/*", "coreml/*"]
 
 
 def download(repo: str, revision: str | None = None, path: str | None = None) -> Path:
-    """The cached snapshot of `repo`, a folder named after its commit; with `path`, only that part is fetched."""
+    """The cached snapshot of `repo`, a folder named after its commit; `path` fetches only that part."""
     wanted = _WANTED if path in (None, ".") else [f"{path}/{pattern}" for pattern in _WANTED]
 
     def snapshot(local_files_only: bool) -> Path:
@@ -54,8 +54,8 @@ def download(repo: str, revision: str | None = None, path: str | None = None) ->
         ) from error
     except (OSError, httpx2.HTTPError) as error:
         raise InputError(
-            f"can't download the model '{repo}' ({first_line(error)}); check the name, the connection and the "
-            "free disk space, or use a folder written by save_pretrained"
+            f"can't download the model '{repo}' ({first_line(error)}); check the name, the connection "
+            "and the free disk space, or use a folder written by save_pretrained"
         ) from error
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path, PurePosixPath
 from typing import Generic, Self
 
-from pydantic import JsonValue, ValidationError, model_validator
+from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from stages.errors import InputError
 from stages.settings import (
@@ -61,11 +61,11 @@ class Manifest(Settings):
     """Without an answerer it describes a stage that was trained alone. `facts` feed the model card."""
 
     format_version: int
-    libraries: dict[str, str] = {}
+    libraries: dict[str, str] = Field(default_factory=dict)
     filter: FilterEntry | None
     eliminator: OptionStageEntry[EliminatorRule] | None
     answerer: OptionStageEntry[AnswererRule] | None
-    facts: dict[str, JsonValue] = {}
+    facts: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 def read_manifest(path: Path) -> Manifest:
