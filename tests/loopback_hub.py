@@ -89,6 +89,8 @@ class LoopbackHub:
         }.items():
             monkeypatch.setattr(constants, name, value)
         monkeypatch.setattr(hf_api.api, "endpoint", self.url)
+        # transformers keeps a client of its own, which must be made anew for this address.
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None)
         assert hf_api.HfApi().endpoint == self.url
 
     def head(self, repo_id, revision="main", *, repo_type="model"):
