@@ -11,7 +11,7 @@ from stages.checkpoint import Checkpoint
 from stages.context_filter import ContextFilter
 from stages.errors import InputError
 from stages.files import atomic_folder
-from stages.hub.cards import render_card
+from stages.hub.cards import CURVES_NAME, render_card
 from stages.hub.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, ModelReference, write_manifest
 from stages.hub.weights import save_checkpoint
 from stages.settings import ROLES
@@ -50,7 +50,8 @@ def save_pipeline(
             for path, checkpoint in to_write.items():
                 save_checkpoint(checkpoint, staged / path)
             write_manifest(manifest, staged / MANIFEST_NAME)
-            (staged / "README.md").write_text(render_card(manifest, staged), encoding="utf-8")
+            card = render_card(manifest, staged, curves=(folder / CURVES_NAME).is_file())
+            (staged / "README.md").write_text(card, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{folder}: can't be written ({error.strerror}); choose another place") from error
 
