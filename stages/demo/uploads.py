@@ -1,0 +1,129 @@
+"""Files that stay in the visitor's browser and travel with each request.
+
+Gradio's own file input keeps what it is given in a cache on disk, shared by all visitors.
+"""
+
+import base64
+import binascii
+import gzip
+import io
+import os
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+from typing import Any, TypeVar
+
+import gradio as gr
+
+from stages.context import Context
+from stages.demo import allowance
+from stages.errors import InputError, collect_notices, notice
+from stages.limits import MEGABYTE
+
+# A picker's value: {"name": ..., "data": the content in base64, or None if it was too large to send}.
+Upload = dict[str, Any]
+Content = TypeVar("Content")
+
+DOCUMENT_KINDS = ".txt, .md, .html, .pdf or .docx"
+
+_PICKER = """
+<div class="picker ${value ? 'filled' : ''}">
+  <label>
+    <input type="file" aria-label="TITLE">
+    <b>${value ? value.name.replace(/[&<>"]/g, (c) => '&#' + c.charCodeAt(0) + ';') : 'TITLE'}</b>
+    <small>${value ? 'CHOSEN' : 'HINT'}</small>
+  </label>
+  <button type="button" aria-label="Remove the file">×</button>
+</div>"""
+_ON_LOAD = """
+const pick = (file) => {
+  if (!file) return;
+  trigger('input');
+  props.value = { name: file.name, data: null };
+  if (file.size > MOST_BYTES) return;
+  const reader = new FileReader();
+  reader.onload = () => (props.value = { name: file.name, data: reader.result.split('base64,').pop() });
+  reader.readAsDataURL(file);
+};
+element.addEventListener('change', (event) => { pick(event.target.files[0]); event.target.value = ''; });
+element.addEventListener('dragover', (event) => event.preventDefault());
+element.addEventListener('drop', (event) => { event.preventDefault(); pick(event.dataTransfer.files[0]); });
+element.addEventListener('click', (event) => { if (event.target.closest('button')) props.value = null; });
+"""
+
+
+def picker(title: str, hint: str, chosen: str, elem_id: str) -> gr.HTML:
+    """`hint` stands under the title, and `chosen` under the name of a chosen file."""
+    template = _PICKER.replace("TITLE", escape(title)).replace("HINT", escape(hint))
+    return gr.HTML(
+        html_template=template.replace("CHOSEN", escape(chosen)),
+        js_on_load=_ON_LOAD.replace("MOST_BYTES", str(allowance.UPLOAD_MEGABYTES * MEGABYTE)),
+        apply_default_css=False,
+        elem_id=elem_id,
+    )
+
+
+def as_upload(name: str, content: bytes) -> Upload:
+    return {"name": name, "data": base64.b64encode(content).decode()}
+
+
+def read_upload(upload: Upload, read: Callable[[Path], Content]) -> Content:
+    """The file is on disk only while `read` runs, and messages call it by the visitor's name for it."""
+    name, content = _open(upload)
+    with tempfile.TemporaryDirectory(prefix="stages-upload-") as folder:
+        path = Path(folder, name)
+        path.write_bytes(content)
+        try:
+            with collect_notices() as notices:
+                result = read(path)
+        except InputError as error:
+            raise InputError(str(error).replace(folder + os.sep, "")) from error
+    for message in notices:
+        notice(message.replace(folder + os.sep, ""))
+    return result
+
+
+def read_source(upload: Upload) -> Context:
+    return read_upload(upload, lambda path: allowance.check_context(Context.from_path(path), path.name))
+
+
+def _open(upload: Upload) -> tuple[str, bytes]:
+    if not isinstance(upload, dict) or not isinstance(upload.get("data"), str | None):
+        raise InputError("the file did not arrive whole; choose it again")
+    # The end of a name is kept, for its extension; a file system takes 255 bytes.
+    name = (
+        re.sub(r'[\x00-\x1f\ud800-\udfff/\\:*?"<>|]', "_", str(upload.get("name")))[-60:].strip(". ")
+        or "file"
+    )
+    try:
+        content = None if upload.get("data") is None else base64.b64decode(upload["data"], validate=True)
+    except (binascii.Error, ValueError) as error:
+        raise InputError(f"{name}: the file did not arrive whole; choose it again") from error
+    if content is None or len(content) > allowance.UPLOAD_MEGABYTES * MEGABYTE:
+        raise InputError(
+            f"{name}: this demo takes files of up to {allowance.UPLOAD_MEGABYTES} MB; "
+            "split it, or use the `stages` command"
+        )
+    if _unpacks_to_more(content, allowance.UNPACKED_MEGABYTES * MEGABYTE):
+        raise InputError(
+            f"{name}: it unpacks to more than the {allowance.UNPACKED_MEGABYTES} MB that this demo takes; "
+            "split it, or use the `stages` command"
+        )
+    return name, content
+
+
+def _unpacks_to_more(content: bytes, limit: int) -> bool:
+    """A file that is no archive, or a damaged one, is left for its reader to judge."""
+    with (
+        suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
+        zipfile.ZipFile(io.BytesIO(content)) as zipped,
+    ):
+        return sum(member.file_size for member in zipped.infolist()) > limit
+    with suppress(OSError, EOFError, zlib.error), gzip.open(io.BytesIO(content)) as file:
+        return file.seek(limit + 1) > limit
+    return False
