@@ -17,7 +17,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Flag:
-    """`reasons` are sentences for a person, the weightiest first; `checks` names the same for a program.
+    """`reasons` are sentences for a person, the weightiest first; `checks` names their kinds for a program.
 
     `suspicion` runs from 0 to 1. It orders the questions and is not a probability.
     """

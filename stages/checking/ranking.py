@@ -8,6 +8,7 @@ from stages.checking.duplicates import option_findings, question_findings
 from stages.checking.flag import Finding, Flag
 from stages.checking.giveaways import giveaway_findings
 from stages.checking.keys import has_usable_key, key_findings
+from stages.checking.support import support_findings
 from stages.errors import InputError, notice
 from stages.evaluation.pairing import pair, with_ids
 from stages.question import Question
@@ -50,7 +51,7 @@ def check(
             )
         evidence[question.id] = best_evidence(result.evidence, SENTENCES_KEPT)
         if has_usable_key(question):
-            findings[question.id] += model_findings(question, result)
+            findings[question.id] += [*model_findings(question, result), *support_findings(question, result)]
     flags = [_flag(question, findings[question.id], evidence.get(question.id, [])) for question in questions]
     return sorted(flags, key=lambda flag: -flag.suspicion)
 
@@ -62,7 +63,7 @@ def _flag(question: Question, findings: list[Finding], evidence: list[Evidence])
         id=str(question.id),
         suspicion=round(findings[0].suspicion, 6) if findings else 0.0,
         reasons=[finding.reason for finding in findings if finding.reason],
-        checks=[finding.check for finding in findings if finding.reason],
+        checks=list(dict.fromkeys(finding.check for finding in findings if finding.reason)),
         evidence=evidence,
         question=question,
     )

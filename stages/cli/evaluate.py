@@ -10,7 +10,8 @@ from stages.errors import InputError, notice
 from stages.evaluation.summary import evaluate, require_keys
 from stages.jobs import runner, sharding
 from stages.jobs.job import Job
-from stages.jobs.outputs import require_new, require_writable
+from stages.jobs.outputs import exclusive, require_new, require_writable
+from stages.jobs.record import record_path
 from stages.jobs.scores_file import is_scores_file, write_scores
 from stages.question import Question
 from stages.readers import read_questions
@@ -36,7 +37,9 @@ def run(args: Namespace) -> None:
     elif args.predictions:
         job, finished = running.load_predictions(args, job)
         if args.output:
-            running.write_report(args.output, job, finished)
+            with exclusive(args.output):
+                record_path(args.output).unlink(missing_ok=True)  # it tells of the results being replaced
+                running.write_report(args.output, job, finished)
         _score(args, job, finished)
     else:
         with running.answer_into_output(args, job) as finished:

@@ -65,10 +65,10 @@ def _facts(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if run.get("predictions"):
         yield "Predictions", run["predictions"]
     if run.get("model"):
-        changes = [f"no {stage}" for stage in run["skipped"]]
-        changes += [f"{stage} threshold {value}" for stage, value in run["thresholds"].items()]
+        changes = [f"no {stage}" for stage in run.get("skipped", ())]
+        changes += [f"{stage} threshold {value}" for stage, value in run.get("thresholds", {}).items()]
         yield "Model", ", ".join([run["model"], *changes])
-        yield "Hardware", run["hardware"]
+        yield "Hardware", run.get("hardware", "unknown")
     shared = f" ({run['context']})" if run.get("context") else ""
     yield "Context", summary["context"] + shared
 

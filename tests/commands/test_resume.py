@@ -116,6 +116,12 @@ def test_a_moved_model_a_mended_key_and_a_higher_limit_are_no_change(stages, qui
     assert [row[0] for row in decisions(OUT)] == [f"q{number}" for number in range(13)]
 
 
+def test_results_that_took_the_place_of_a_run_cannot_be_resumed(stages, quiz, model):
+    stages("answer", quiz, model, "--output", OUT, "--limit", 2)
+    stages("evaluate", quiz, "--predictions", quiz, "--output", OUT, "--overwrite")
+    assert "no telling" in stages("answer", quiz, model, "--output", OUT, "--resume", status=2).err
+
+
 def test_an_edited_journal_or_record_is_refused(stages, quiz, model):
     stages("answer", quiz, model, "--output", OUT, "--limit", 4)
     first, *others = OUT.read_text().splitlines(keepends=True)
