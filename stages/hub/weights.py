@@ -104,14 +104,24 @@ def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tupl
         return adapted.merge_and_unload(), expected - saved
 
 
+def has_local_base(adapter: Path) -> bool:
+    """A pinned revision marks a Hub repo, whatever folders the working directory has."""
+    base, revision = _base(adapter)
+    return Path(base).is_absolute() or (Path(base).is_dir() and not revision)
+
+
 def _base_folder(adapter: Path) -> Path:
-    config = json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
-    base = config["base_model_name_or_path"]
-    if Path(base).is_absolute() and not Path(base).is_dir():
+    base, revision = _base(adapter)
+    if not has_local_base(adapter):
+        return download(base, revision)
+    if not Path(base).is_dir():
         raise InputError(f"{adapter}: this adapter's base model is no longer in {base}; put it back there")
-    # A pinned revision marks a Hub repo, whatever folders the working directory has.
-    is_folder = Path(base).is_dir() and not config.get("revision")
-    return Path(base) if is_folder else download(base, config.get("revision"))
+    return Path(base)
+
+
+def _base(adapter: Path) -> tuple[str, str | None]:
+    config = json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
+    return config["base_model_name_or_path"], config.get("revision")
 
 
 def _has_vocabulary(folder: Path) -> bool:

@@ -11,8 +11,9 @@ eliminator: {}
 answerer: {}
 
 training:
-  learning_rate: 3.0e-3
-  max_steps: 60
+  learning_rate: 2.0e-3
+  max_steps: 100
+  warmup_steps: 10
   per_device_train_batch_size: 16
-  save_steps: 20
+  save_steps: 50
   logging_steps: 10

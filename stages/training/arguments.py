@@ -59,7 +59,7 @@ def chosen_values(settings: Mapping[str, Any], arguments: TrainingArguments) -> 
     """What the user set that shapes the weights, in its parsed form."""
     values = json.loads(arguments.to_json_string())
     return {
-        name: values[name] for name in sorted(settings) if not name.startswith(_WITHOUT_EFFECT_ON_WEIGHTS)
+        name: values.get(name) for name in sorted(settings) if not name.startswith(_WITHOUT_EFFECT_ON_WEIGHTS)
     }
 
 

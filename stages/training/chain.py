@@ -30,7 +30,7 @@ def carry_out(order: Order) -> list[str]:
         cleanup.enter_context(_without_loading_bars())
         device = training_arguments(order.recipe.training, folder.work).device
         cache = Path(order.cache_dir).expanduser() if order.cache_dir else folder.work / "cache"
-        run = Run(device, cache, order.pushes, _chosen_checkpoint(order, folder))
+        run = Run(device, cache, _chosen_checkpoint(order, folder))
         data, plans = plan_data(order.recipe, folder.work)
         plan_models(plans, device, Path(cleanup.enter_context(tempfile.TemporaryDirectory())))
         settings = {"processes": processes.count(), "alone": order.alone}

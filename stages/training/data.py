@@ -48,12 +48,14 @@ class Data:
 
 
 def read_data(recipe: Source) -> Data:
+    if isinstance(recipe, DataRecipe) and isinstance(recipe.held_out, str):
+        _refuse_reported(recipe.held_out, recipe.report)
     shared = Context.from_path(recipe.context, recipe.context_kind) if recipe.context else None
     train = _read(recipe.train, recipe, shared)
     if not isinstance(recipe, DataRecipe):
         return Data(_capped(train, recipe.max_questions))
     if isinstance(recipe.held_out, str):
-        held_out = _unseen(_read(recipe.held_out, recipe, shared), train, recipe.report)
+        held_out = _unseen(_read(recipe.held_out, recipe, shared), train)
     else:
         train, held_out = _split_by_passage(train, recipe.held_out)
     report = _read(recipe.report, recipe, shared) if recipe.report else Split()
@@ -66,10 +68,6 @@ def read_data(recipe: Source) -> Data:
 
 def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-
-def has_evidence(question: Question) -> bool:
-    return bool(question.evidence or question.evidence_texts)
 
 
 def _name(source: str) -> str:
@@ -126,14 +124,15 @@ def _split_by_passage(whole: Split, share: float) -> tuple[Split, Split]:
     return train, held_out
 
 
-def _unseen(held_out: Split, train: Split, report: str | None) -> Split:
-    if held_out.name in _ONLY_REPORTED or (
-        report and ":" in held_out.name and held_out.name == _name(report)
-    ):
+def _refuse_reported(held_out: str, report: str | None) -> None:
+    if held_out == report or _name(held_out) in _ONLY_REPORTED:
         raise InputError(
-            f"{held_out.name} is for reporting, so nothing may be fitted on it; "
+            f"{_name(held_out)} is for reporting, so nothing may be fitted on it; "
             "hold out a share of the training passages (--held_out 0.1), or another split"
         )
+
+
+def _unseen(held_out: Split, train: Split) -> Split:
     seen = set(map(_content_key, train.questions))
     questions = [question for question in held_out.questions if _content_key(question) not in seen]
     if not questions:

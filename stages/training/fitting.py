@@ -10,14 +10,14 @@ from stages.case import Case
 from stages.errors import notice
 from stages.hub.facts import StageFacts
 from stages.question import Question
-from stages.settings import Kind, kind_of
+from stages.settings import Kind, Role, kind_of
 from stages.training.calibration import choosing_skill, fit_sigmoid, fit_temperature, ranking_skill
 from stages.training.curves import Curve
 from stages.training.plan import Plan
 from stages.training.recipe import KINDS
 from stages.training.run import Run
 
-Labelled = list[tuple[Question, Case]]
+Labelled = Sequence[tuple[Question, Case]]
 _ENOUGH_QUESTIONS = 30
 
 
@@ -30,16 +30,17 @@ class Fitting:
     _figures: dict[Kind, dict[str, float]] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
 
-    def held_out(self) -> dict[Kind, Labelled]:
+    def held_out(self, skip: Role | None = None) -> dict[Kind, Labelled]:
         """The held-out questions of each kind, as the stage leaves them under its present rules."""
         assert self.plan.data is not None
         split = self.plan.data.held_out
-        pairs = list(zip(split.questions, self.run.cases([*self.earlier, self.stage], split), strict=True))
+        stages = [stage for stage in (*self.earlier, self.stage) if stage.role != skip]
+        pairs = list(zip(split.questions, self.run.cases(stages, split), strict=True))
         return {
             kind: own for kind in KINDS if (own := [pair for pair in pairs if kind_of(pair[0].multi) == kind])
         }
 
-    def set(self, kind: Kind, labelled: Labelled = (), **fitted: float) -> None:  # type: ignore[assignment]
+    def set(self, kind: Kind, labelled: Labelled = (), **fitted: float) -> None:
         """Put the values in the kind's rule, unless the recipe fixes them, and decide `labelled` anew."""
         rule = self.plan.rule(self.stage.settings, kind, **fitted)
         self.stage.settings = self.stage.settings.model_copy(update={kind: rule})

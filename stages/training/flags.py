@@ -121,6 +121,8 @@ def _value(name: str, words: list[str]) -> Any:
 def _keep_one_stage(content: dict[str, Any], role: Role) -> None:
     for later in ROLES[ROLES.index(role) + 1 :]:
         content.pop(later, None)
+    if role == "filter":
+        content.pop("pretrain", None)  # it was meant for the later stages
     stage = content[role] = content.get(role) or {}
     if isinstance(stage, dict) and stage.get("data"):
         content["data"] = stage.pop("data")
@@ -160,7 +162,8 @@ def _override(content: dict[str, Any], path: list[str], value: Any, alone: Role 
 
 def _parts_with_own_values(content: dict[str, Any], path: list[str]) -> Iterator[dict[str, Any]]:
     """The parts of a recipe whose own value for `path` has to give way to a flag."""
-    stages = [content[role] for role in ROLES if isinstance(content.get(role), dict)]
+    roles = ROLES[1:] if path[0] == "pretrain" else ROLES
+    stages = [content[role] for role in roles if isinstance(content.get(role), dict)]
     if path[0] in Learning.model_fields:
         yield from stages
     if path[0] == "training":

@@ -67,7 +67,8 @@ class RunFolder:
             changed = sorted(set(_differences(record["settings"], json.loads(json.dumps(settings)))))
             if not changed:
                 return True
-            if not overwrite and any(self.work.glob("*/**/*.safetensors")):
+            at_stake = (self.path / MANIFEST_NAME).exists() or any(self.work.glob("*/**/*.safetensors"))
+            if at_stake and not overwrite:
                 raise InputError(
                     f"{self.path} holds an unfinished run that differs in {', '.join(changed[:6])}; "
                     "repeat its command to resume it, or pass --overwrite to start anew"

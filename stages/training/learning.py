@@ -50,8 +50,6 @@ def learn(
         _train(run, plan, earlier, examples_for, trained, log)
     kind = SCORERS[plan.scorer.kind]
     checkpoint = load_checkpoint(trained, kind.auto_class, run.device, num_labels=plan.scorer.num_labels)
-    if run.pushes and plan.backbone and plan.backbone.origin is None:
-        checkpoint = replace(checkpoint, adapter=None)  # nobody else has its base, so it goes up merged
     record = json.loads(log.read_text(encoding="utf-8"))
     losses = [entry for entry in record["history"] if "loss" in entry]
     run.curves.append(

@@ -8,7 +8,7 @@ from stages.evaluation import evaluate
 from stages.hub.facts import Evaluation, PipelineFacts
 from stages.hub.manifest import MANIFEST_NAME, read_manifest
 from stages.hub.saving import save_pipeline
-from stages.hub.weights import ADAPTER_FILES
+from stages.hub.weights import ADAPTER_FILES, has_local_base
 from stages.settings import ROLES
 from stages.training import processes
 from stages.training.curves import save_curves
@@ -43,6 +43,9 @@ def save_outcome(order: Order, run: Run, stages: Sequence[Any], data: Data, scor
         evaluations=[_evaluation(summary, hardware) for summary in scores.values()],
         limits=_limits(order, scores),
     )
+    for checkpoint in (stage.scorer.checkpoint for stage in stages if stage.scorer and order.pushes):
+        if checkpoint.adapter and has_local_base(checkpoint.adapter):
+            checkpoint.adapter = None  # nobody else has its base, so it goes up merged
     if run.curves:
         save_curves(run.curves, folder.path / CURVES)
     else:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from stages.case import open_cases
 from stages.context_filter import ContextFilter
 from stages.errors import InputError, notice
 from stages.hub.loading import load_stage
@@ -18,7 +19,8 @@ from stages.retrieval import Retriever
 from stages.settings import RULES, Kind, RetrieverSettings, Role, ScorerKind, ScorerSettings, StageSettings
 from stages.training.arguments import check_run_wide, chosen_values, training_arguments
 from stages.training.backbone import Backbone, find_backbone, scorer_settings
-from stages.training.data import Data, Split, has_evidence, read_data
+from stages.training.data import Data, Split, read_data
+from stages.training.evidence import gold_sentences
 from stages.training.lora import target_modules
 from stages.training.recipe import KINDS, FilterRecipe, Recipe, Source, StageRecipe
 from stages.training.recipe_files import TINY_MODEL
@@ -175,13 +177,12 @@ def _check_labels(role: Role, split: Split, part: str) -> None:
                 f"{split.name}: its {part} questions have no wrong options, so they serve only a filter"
             )
         return
-    labelled = [q for q in split.questions if has_evidence(q) and (q.context or split.context)]
+    cases = open_cases(split.questions, split.context)
+    labelled = [q for q, case in zip(split.questions, cases, strict=True) if gold_sentences(q, case.context)]
     if not labelled:
         raise InputError(
-            f"{split.name}: none of its {part} questions has a context with `evidence` for the filter to learn "
+            f"{split.name}: no {part} question has a context with `evidence` for the filter to learn "
             "from; label some, reuse a filter (--filter base), or pass --skip filter"
         )
     if unlabelled := len(split.questions) - len(labelled):
-        notice(
-            f"{split.name}: the filter does without the {unlabelled:,} {part} questions that have no evidence"
-        )
+        notice(f"{split.name}: the filter skips the {unlabelled:,} {part} questions without evidence")

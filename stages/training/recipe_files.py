@@ -65,7 +65,7 @@ def _read(path: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
             f"{path}: can't be read as YAML ({' '.join(str(error).split())}); mend it"
         ) from error
     if not isinstance(content, dict):
-        raise InputError(f"{path}: holds no recipe; start from `stages train own-file --print_recipe`")
+        raise InputError(f"{path}: holds no recipe; --print_recipe gives one to start from")
     content = {"name": path.stem} | _anchored(content, path.parent)
     if (parent := content.pop("extends", None)) is None:
         return content

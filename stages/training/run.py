@@ -15,11 +15,10 @@ from stages.training.passing import pass_through
 
 @dataclass
 class Run:
-    """`checkpoint` is one that the user chose to resume from. With `pushes`, it all goes to the Hub."""
+    """`checkpoint` is one that the user chose to resume from."""
 
     device: torch.device
     cache: Path
-    pushes: bool = False
     checkpoint: Path | None = None
     curves: list[Curve] = field(default_factory=list)
 

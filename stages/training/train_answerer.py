@@ -18,7 +18,7 @@ from stages.question import Question
 from stages.scorers.base import Scorer
 from stages.training.command import main
 from stages.training.examples import ExamplesOf, option_examples
-from stages.training.fitting import Fitting, Labelled
+from stages.training.fitting import Fitting, Labelled, option_labels
 from stages.training.learning import learn
 from stages.training.plan import Plan, ready_stage
 from stages.training.recipe import AnswererRecipe
@@ -26,6 +26,7 @@ from stages.training.run import Run
 
 _THRESHOLDS = [step / 50 for step in range(1, 50)]
 _CONFIDENCE_BINS = 5
+_FEWEST_WRONG_OPTIONS = 10
 
 
 def train(run: Run, plan: Plan, earlier: Sequence[Any]) -> Answerer:
@@ -44,7 +45,10 @@ def train(run: Run, plan: Plan, earlier: Sequence[Any]) -> Answerer:
     stage = Answerer(*learn(run, plan, earlier, examples_for)) if recipe.trains else ready_stage(plan)
     fitting = Fitting(run, plan, earlier, stage)
     for kind, labelled in fitting.held_out().items():
-        fitting.calibrate_options(kind, labelled)
+        # Behind an eliminator that leaves hardly a wrong option, calibration would trust anything.
+        starved = (option_labels(labelled, "answerer") == 0).sum() < _FEWEST_WRONG_OPTIONS
+        fitting.calibrate_options(kind, fitting.held_out(skip="eliminator")[kind] if starved else labelled)
+        fitting.set(kind, labelled)
         if kind == "select_all":
             choose_threshold(fitting, labelled, recipe.fit.metric)
         else:
