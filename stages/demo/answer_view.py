@@ -35,7 +35,10 @@ def result_panels(
         scored = len(result.evidence) + len(trace["filter"].get("dropped", []))
         passage += _cost(trace["filter"], counted(scored, unit(context)))
     if "eliminator" in trace:
-        eliminator = _options(result, "eliminator") + _options_cost(context, result, "eliminator")
+        eliminator = _options(result, "eliminator")
+        if all(option.status != "eliminated" for option in result.options):
+            eliminator += note("Every option was spared; a higher threshold strikes some out.")
+        eliminator += _options_cost(context, result, "eliminator")
     else:
         eliminator = absent("eliminator", "every option goes on to the answerer")
     return Panels(

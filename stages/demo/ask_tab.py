@@ -1,5 +1,6 @@
 """The Ask tab: a form, and a card for each stage with that stage's controls."""
 
+import json
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -117,10 +118,9 @@ class AskTab:
         gr.on([*moves, *(switch.input for switch in self._switches.values())], **run)
         self._kind.input(self._controls, [self._model, self._kind], controls, **quick)
         self._model.input(self._controls, [self._model, self._kind], controls, **quick).success(**run)
-        # A visitor's own question starts from the pipeline's threshold, not from the examples'.
-        edits = [self._passage.input, self._document.input, self._question.input, self._options.input]
-        slider, restore = self._sliders["filter"], f"(value) => value === {FILTER_THRESHOLD} ? 0 : value"
-        gr.on(edits, None, slider, slider, js=restore, **quick)
+        edited, slider = [self._passage, self._question, self._document], self._sliders["filter"]
+        edits = [self._passage.change, self._question.change, self._document.input]
+        gr.on(edits, None, [slider, *edited], slider, js=_leave_example_script(), **quick)
         for button, example in self._examples.items():
             filled = button.click(
                 partial(self._fill, example), self._model, [*self._form, *controls], **quick
@@ -193,3 +193,12 @@ def model_choice(offer: Offer) -> gr.Dropdown:
 
 def _kind_name(example: Example) -> str:
     return next(name for name, multi in _KINDS.items() if multi == example.multi)
+
+
+def _leave_example_script() -> str:
+    """A visitor's own question starts from the pipeline's threshold, not from that of the examples."""
+    examples = json.dumps([[example.passage, example.question] for example in EXAMPLES])
+    return f"""(threshold, passage, question, file) => {{
+        const isExample = !file && {examples}.some(([p, q]) => p === passage && q === question);
+        return [threshold === {FILTER_THRESHOLD} && !isExample ? 0 : threshold];
+    }}"""

@@ -52,7 +52,7 @@ EXAMPLES = (
     Example(
         "Book of facts",
         SAMPLES / "facts.txt",
-        "Which spoon will get hot fastest in a pot of soup?",
+        "Which spoon conducts heat most quickly?",
         ("A wooden spoon", "A plastic spoon", "A copper spoon", "A rubber spoon"),
     ),
 )

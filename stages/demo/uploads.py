@@ -43,8 +43,8 @@ _PICKER = """
 _ON_LOAD = """
 const pick = (file) => {
   if (!file) return;
-  trigger('input');
   props.value = { name: file.name, data: null };
+  trigger('input');
   if (file.size > MOST_BYTES) return;
   const reader = new FileReader();
   reader.onload = () => (props.value = { name: file.name, data: reader.result.split('base64,').pop() });
