@@ -73,14 +73,13 @@ def main() -> None:
     parser.add_argument("--results", type=Path, required=True, help="a .jsonl file for the model's answers")
     parser.add_argument("--data", default="race-middle:dev")
     parser.add_argument("--model", default="base")
-    parser.add_argument("--questions", type=int, default=300, help="taken evenly from the data")
+    parser.add_argument("--questions", type=int, default=300)
+    parser.add_argument("--every", type=int, default=4, help="spreads the questions over the passages")
     parser.add_argument("--seeds", type=int, default=500)
     args = parser.parse_args()
 
-    every_question = read_questions(args.data)
-    every = max(1, len(every_question) // args.questions)
-    questions = every_question[::every][: args.questions]
-    selection = [f"--every={every}", f"--limit={args.questions}"]
+    questions = read_questions(args.data)[:: args.every][: args.questions]
+    selection = [f"--every={args.every}", f"--limit={args.questions}"]
     if status := stages(
         ["answer", args.data, *selection, f"--model={args.model}", f"--output={args.results}", "--resume"]
     ):

@@ -36,7 +36,7 @@ def evaluate(questions: Iterable[Question], results: Iterable[Result]) -> dict[s
         diagnostics.add(question, result)
 
     summary: dict[str, Any] = {"questions": len(questions)}
-    intervals = {}
+    intervals: dict[str, list[float]] = {}
     for kind, by_passage in tallies.items():
         if by_passage:
             passages = [arithmetic.add_up(passage) for passage in by_passage.values()]

@@ -19,11 +19,12 @@ def print_flags(flags: Sequence["Flag"]) -> None:
     flagged = [flag for flag in flags if flag.reasons]
     for flag in flagged:
         question = flag.question
-        terminal.print(Text.assemble(heading(question), (f"   suspicion {flag.suspicion:.2f}", "yellow")))
+        terminal.print(heading(question))
         for index, option in enumerate(question.options):
             is_key = index in (question.answers or ())
             line = Text.assemble("key " if is_key else "    ", plain(f"{option_label(index)} {option}"))
             terminal.print(Padding.indent(line, 2), style="green" if is_key else "")
+        terminal.print(f"  Suspicion {flag.suspicion:.2f}", style="bold yellow")
         for reason in flag.reasons:
             terminal.print(Padding.indent(plain(f"! {reason}", "yellow"), 2))
         print_evidence(terminal, flag.evidence)

@@ -124,7 +124,7 @@ def test_train_gets_its_arguments_untouched(stages, monkeypatch):
 
 def test_demo_stays_on_loopback_and_push_leaves_visibility_alone(stages, monkeypatch):
     seen = []
-    monkeypatch.setattr("stages.demo.serve", lambda *given, **named: seen.append((given, named)))
+    monkeypatch.setattr("stages.cli.demo.serve", lambda *given, **named: seen.append((given, named)))
     monkeypatch.setattr(
         "stages.cli.push.push_folder", lambda *given, **named: seen.append((given, named)) or "URL"
     )
