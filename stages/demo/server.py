@@ -79,7 +79,7 @@ def _build(offer: Offer) -> gr.Blocks:
 
 def _theme() -> gr.themes.Base:
     # The semibold cut that Gradio bundles lacks most letters.
-    fonts = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
+    fonts = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), gr.themes.Font("sans-serif")]
     return gr.themes.Base(primary_hue="indigo", neutral_hue="slate", font=fonts).set(
         body_background_fill="*neutral_50",
         body_background_fill_dark="*neutral_950",

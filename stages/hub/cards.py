@@ -35,7 +35,7 @@ def render_card(manifest: Manifest, folder: Path, *, source: str = OWN_REPO, cur
     facts = PipelineFacts.from_json(manifest.facts)
     entries = stage_entries(manifest)
     stage_facts = [StageFacts.from_json(entry.facts) for entry in entries.values()]
-    learned_from = _distinct(name for each in (facts, *stage_facts) for name in each.datasets)
+    learned_from = _distinct([*facts.datasets, *(name for each in stage_facts for name in each.datasets)])
     kind = "pipeline" if manifest.answerer and len(entries) > 1 else " and ".join(entries)
     title = prose(facts.name or f"QA Stages {kind}")
     has_curves = curves or (folder / CURVES_NAME).is_file()
@@ -67,7 +67,7 @@ def _metadata(title: str, facts: PipelineFacts, base_models: list[str], datasets
             task_type="multiple-choice",
             dataset_type=_hub_dataset(evaluation.dataset) or without_paths(evaluation.dataset),
             dataset_name=_dataset_title(evaluation.dataset),
-            dataset_config=(data := public_data(evaluation.dataset)) and data.config,
+            dataset_config=data.config if (data := public_data(evaluation.dataset)) else None,
             dataset_split=evaluation.split,
             metric_type=name,
             metric_name=_METRIC_NAMES.get(name, name),
