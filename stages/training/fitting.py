@@ -40,7 +40,7 @@ class Fitting:
             kind: own for kind in KINDS if (own := [pair for pair in pairs if kind_of(pair[0].multi) == kind])
         }
 
-    def set(self, kind: Kind, labelled: Labelled = (), **fitted: float) -> None:
+    def set(self, kind: Kind, labelled: Labelled = (), /, **fitted: float) -> None:
         """Put the values in the kind's rule, unless the recipe fixes them, and decide `labelled` anew."""
         rule = self.plan.rule(self.stage.settings, kind, **fitted)
         self.stage.settings = self.stage.settings.model_copy(update={kind: rule})

@@ -58,7 +58,7 @@ def parse_order(argv: Sequence[str], alone: Role | None = None) -> Order:
     flags = _flags(argv[1:] if source else argv)
     if source is None and alone is None:
         raise InputError("name a recipe first, as in `stages train smoke`; --help lists the recipes")
-    content = read_recipe(source) if source else {"name": "custom"}
+    content: dict[str, Any] = read_recipe(source) if source else {"name": "custom"}
     options: dict[str, Any] = {name: as_switch(name, flags.pop(name)) for name in _SWITCHES if name in flags}
     if (cache_dir := flags.pop("cache_dir", None)) is not None:
         options["cache_dir"] = str(cache_dir)

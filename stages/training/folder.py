@@ -86,7 +86,13 @@ class RunFolder:
                 _remove(self.path / name)
         self._write(self._record() | {"finished": True, "replaces": []})
         if not keep_checkpoints:
-            for pattern in ("*/checkpoint-*", "*/pretraining", "*/trained", "cache/pretrained-*"):
+            for pattern in (
+                "*/checkpoint-*",
+                "*/pretraining",
+                "*/trained",
+                "*/.partial-*",
+                "cache/pretrained-*",
+            ):
                 for path in self.work.glob(pattern):
                     _remove(path)
 

@@ -205,8 +205,8 @@ def _facts(plan: Plan, trainer: ScorerTrainer, examples: int, pretrained: int) -
             "Started from a tiny model with random weights: good for trying things out, and no more."
         )
     return StageFacts(
-        base_model=origin and origin.repo,
-        base_revision=origin and origin.commit,
+        base_model=origin.repo if origin else None,
+        base_revision=origin.commit if origin else None,
         method="lora" if recipe.lora else "full",
         datasets=[*pretraining, plan.data.train.name],
         examples=examples,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
-from transformers import EvalPrediction, Trainer, TrainingArguments
+from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from stages.checkpoint import Checkpoint
@@ -95,7 +95,7 @@ class ScorerTrainer(Trainer):
         strategy = self.args.train_sampling_strategy
         if strategy not in ("random", "group_by_length"):
             return super()._get_train_sampler(train_dataset)
-        dataset = self.train_dataset if train_dataset is None else train_dataset
+        dataset: Any = self.train_dataset if train_dataset is None else train_dataset
         step_size = self.args.train_batch_size * self.args.gradient_accumulation_steps
         return _OrderOfTheEpoch(
             list(dataset[self.args.length_column_name]),
@@ -139,5 +139,5 @@ def _as_dataset(
     )
 
 
-def _accuracy(evaluated: EvalPrediction) -> dict[str, float]:
+def _accuracy(evaluated: Any) -> dict[str, float]:
     return {"accuracy": float((np.hstack(evaluated.predictions) == np.hstack(evaluated.label_ids)).mean())}

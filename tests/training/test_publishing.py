@@ -53,7 +53,7 @@ def test_a_failed_upload_loses_nothing_and_only_the_upload_is_repeated(
 ):
     monkeypatch.delenv("HF_TOKEN")
     out = tmp_path / "out"
-    flags = f"--skip eliminator --lora --push_to_hub --hub_model_id me/quiz"
+    flags = "--skip eliminator --lora --push_to_hub --hub_model_id me/quiz"
     flags += f" --hub_token {TOKEN} --hub_private_repo"
     command = [QUICK, flags, "--model", backbone, "--output_dir", out]
     hub.refuse_commits = 400
