@@ -72,3 +72,9 @@ def test_time_grows_in_step_with_length():
         return time.process_time() - start
 
     assert seconds(40_000) < 30 * seconds(4_000)
+
+
+def test_paragraphs_with_a_space_before_each_stop_are_prose():
+    text = "The mill was old . Its wheel was broken .\nA flood came . The town left it empty ."
+    context = Context.from_text(text)
+    assert (context.kind, len(context)) == ("prose", 4)
