@@ -1,0 +1,185 @@
+"""The Space and the metrics: pushed, downloaded, and run where the checkout can't be imported."""
+
+import ast
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import tomllib
+from contextlib import closing, contextmanager, suppress
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+
+import httpx2
+import pytest
+from gradio_client import Client
+from huggingface_hub import HfApi, RepoCard, snapshot_download
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from stages import InputError, Pipeline
+from stages.cli import main
+from stages.hub.push import push_folder
+
+ROOT = Path(__file__).parents[2]
+START = (
+    "import runpy, stages; print(stages.__file__, flush=True); runpy.run_path('app.py', run_name='__main__')"
+)
+STARTUP_SECONDS = 600
+
+
+def by_name(lines):
+    requirements = (Requirement(line) for line in lines if not line.startswith("#"))
+    return {canonicalize_name(requirement.name): requirement for requirement in requirements}
+
+
+def project_requirements():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    return by_name(sum(project["optional-dependencies"].values(), project["dependencies"]))
+
+
+def imported_libraries(files):
+    names = set()
+    for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names.add(node.module)
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"stages"}
+
+
+@contextmanager
+def pushed_and_running(hub, folder, tmp_path, **variables):
+    assert main(["push", str(ROOT / folder), "me/space"]) == 0
+    copy = Path(snapshot_download("me/space", repo_type="space", local_dir=tmp_path / "space")).resolve()
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    # Without `site`, the hook of an editable install is not read.
+    variables["PYTHONPATH"] = os.pathsep.join(path for path in sys.path if path.endswith("-packages"))
+    variables |= {"GRADIO_SERVER_PORT": str(port), "GRADIO_ANALYTICS_ENABLED": "False"}
+    environment = hub.environment(tmp_path / "space-home", token=None) | variables
+    log, address = tmp_path / "space.log", f"http://127.0.0.1:{port}"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-S", "-c", START], cwd=copy, env=environment, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + STARTUP_SECONDS
+        while not is_up(address):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.3)
+        assert str(copy / "stages" / "__init__.py") in log.read_text()
+        with closing(Client(address, verbose=False, analytics_enabled=False)) as client:
+            yield client
+    finally:
+        process.kill()
+        process.wait()
+
+
+def is_up(address):
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"{address}/config").is_success
+    return False
+
+
+def test_the_space_answers_with_a_pipeline_that_was_trained_and_pushed(hub, tmp_path):
+    run = tmp_path / "run"
+    train = [sys.executable, ROOT / "train.py", "smoke", "--output_dir", run, "--max_steps", "2"]
+    trained = subprocess.run(
+        [*train, "--push_to_hub", "--hub_model_id", "me/smoke"],
+        env=hub.environment(tmp_path / "trainer-home"),
+        capture_output=True,
+        text=True,
+    )
+    assert trained.returncode == 0, trained.stderr
+    assert "(curves.png)" in hub.files("me/smoke")["README.md"].decode()
+    question = "Why did the mill close?", ["A flood", "A fire", "A strike"], "It rained. A flood came."
+
+    with pushed_and_running(hub, "spaces_app", tmp_path, STAGES_MODELS="me/smoke") as client:
+        row = client.predict(*question, True, api_name="/answer")
+
+    expected = Pipeline.from_pretrained(run)(*question, multi=True)
+    assert row["answers"] == expected.answers
+    scores = [option["score"] for option in row["options"]]
+    assert scores == pytest.approx([option.score for option in expected.options], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("metric", "predictions", "references", "expected"),
+    [
+        ("multirc", "[[1, 0], [0, 1]]", "[[1, 0], [1, 1]]", {"em": 0.5, "em1": 1.0}),
+        ("evidence", "[[0, 1]]", "[[1]]", {"precision": 0.5, "recall": 1.0}),
+    ],
+)
+def test_a_pushed_metric_scores(hub, tmp_path, metric, predictions, references, expected):
+    with pushed_and_running(hub, f"metrics/{metric}", tmp_path) as client:
+        assert expected.items() <= client.predict(predictions, references, api_name="/score").items()
+
+
+def test_the_spaces_requirements_cover_its_imports_within_the_projects_bounds():
+    listed = by_name((ROOT / "spaces_app/requirements.txt").read_text(encoding="utf-8").splitlines())
+    sources = [
+        file for file in (ROOT / "stages").rglob("*.py") if "training" not in file.relative_to(ROOT).parts
+    ]
+    providers = packages_distributions()
+    for library in imported_libraries([*sources, ROOT / "spaces_app/app.py"]):
+        assert set(map(canonicalize_name, providers[library])) & set(listed), library
+    project = project_requirements()
+    for name, requirement in listed.items():
+        assert requirement == project.get(name, requirement)
+        assert requirement.specifier.contains(version(name), prereleases=True)
+
+
+@pytest.mark.parametrize("metric", ["multirc", "evidence"])
+def test_a_metrics_requirements_cover_its_imports(metric):
+    code = """import sys, stages.evaluation.arithmetic
+for name, module in sys.modules.items():
+    if name.startswith("stages"):
+        print(module.__file__)"""
+    used = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    folder = ROOT / "metrics" / metric
+    listed = by_name((folder / "requirements.txt").read_text(encoding="utf-8").splitlines())
+    # The Space's SDK brings gradio, and evaluate requires datasets.
+    provided = {*listed, "gradio", "datasets"}
+    assert imported_libraries([*map(Path, used.splitlines()), *folder.glob("*.py")]) <= provided
+
+
+@pytest.mark.parametrize("folder", ["spaces_app", "metrics/multirc", "metrics/evidence"])
+def test_the_sdk_version_is_the_gradio_that_the_project_is_built_on(folder):
+    card = RepoCard.load(ROOT / folder / "README.md").data.to_dict()
+    allowed = project_requirements()["gradio"].specifier
+    assert [Version(each.version) for each in allowed if each.operator == ">="] == [
+        Version(card["sdk_version"])
+    ]
+    assert version("gradio") in allowed
+    assert Version(card["python_version"]) >= Version("3.11")
+    assert len(card["short_description"]) <= 60
+
+
+def test_a_space_carries_the_current_package_and_nothing_stray(hub, tmp_path):
+    folder = Path(shutil.copytree(ROOT / "spaces_app", tmp_path / "mine"))
+    for stray in (".env", "quiz.csv"):
+        (folder / stray).write_text("private")
+    assert push_folder(folder, "me/space") == f"{hub.url}/spaces/me/space"
+    HfApi().upload_file(
+        path_or_fileobj=b"", path_in_repo="stages/old.py", repo_id="me/space", repo_type="space"
+    )
+
+    push_folder(folder, "me/space")
+
+    package = {
+        file.relative_to(ROOT).as_posix()
+        for file in (ROOT / "stages").rglob("*")
+        if file.is_file() and file.suffix != ".pyc"
+    }
+    assert set(hub.files("me/space", repo_type="space")) == package | {
+        "app.py",
+        "README.md",
+        "requirements.txt",
+    }
+    (folder / "requirements.txt").unlink()
+    with pytest.raises(InputError, match=r"lacks requirements\.txt"):
+        push_folder(folder, "me/space")
