@@ -10,7 +10,7 @@ ContextKind = Literal["none", "passage", "retrieved"]
 
 @dataclass(frozen=True)
 class OptionResult:
-    """`score` is the pipeline's probability; `scores` holds each stage's own, or None where it did not run."""
+    """`score` is the pipeline's probability; `scores` holds each stage's own, if it gave one."""
 
     text: str
     status: Status
@@ -56,13 +56,10 @@ class Result:
     @classmethod
     def from_dict(cls, row: Mapping[str, Any]) -> "Result":
         """Only `id` and `answers` are required; fields that this release does not know are passed over."""
-        return cls(
-            **_known_fields(cls, row)
-            | {
-                "options": [OptionResult(**_known_fields(OptionResult, o)) for o in row.get("options", [])],
-                "evidence": [Evidence(**_known_fields(Evidence, e)) for e in row.get("evidence", [])],
-            }
-        )
+        values = _known_fields(cls, row)
+        values["options"] = [OptionResult(**_known_fields(OptionResult, o)) for o in row.get("options", [])]
+        values["evidence"] = [Evidence(**_known_fields(Evidence, e)) for e in row.get("evidence", [])]
+        return cls(**values)
 
 
 def _known_fields(kind: type, row: Mapping[str, Any]) -> dict[str, Any]:
