@@ -59,7 +59,7 @@ def save_pipeline(
 def fingerprint(stages: Sequence[Any]) -> str:
     manifest = _describe(stages, lambda _, checkpoint: ModelReference(repo=checkpoint.fingerprint), {})
     # Defaults are left out, so that a setting added by a later release changes no fingerprint.
-    settings = manifest.model_dump(include={*ROLES}, exclude_defaults=True)
+    settings = manifest.model_dump(include=set[str](ROLES), exclude_defaults=True)
     for entry in filter(None, settings.values()):
         entry.pop("facts", None)
     return hashlib.sha256(json.dumps([_BACKEND, settings], sort_keys=True).encode()).hexdigest()
