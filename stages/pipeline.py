@@ -83,10 +83,18 @@ class Pipeline:
 
     @classmethod
     def from_pretrained(
-        cls, model: Source = "base", revision: str | None = None, device: str | None = None
+        cls,
+        model: Source = "base",
+        revision: str | None = None,
+        device: str | None = None,
+        *,
+        backend: str | None = None,
     ) -> "Pipeline":
-        """Load a preset (`base`, `large`), a saved folder or a Hub repo."""
-        stages, facts = loading.load_pipeline(model, revision, pick_device(device))
+        """Load a preset (`base`, `large`), a saved folder or a Hub repo.
+
+        `backend` (`auto`, `torch`, `bfloat16` or `int8`) takes the place of the one that it was saved with.
+        """
+        stages, facts = loading.load_pipeline(model, revision, pick_device(device), backend)
         pipeline = cls(**stages)
         pipeline.facts = facts
         return pipeline
@@ -99,6 +107,7 @@ class Pipeline:
         eliminator: Source | None = None,
         answerer: Source,
         device: str | None = None,
+        backend: str | None = None,
     ) -> "Pipeline":
         """Chain stages that each come from a pipeline, a trained stage or a plain checkpoint.
 
@@ -106,7 +115,9 @@ class Pipeline:
         """
         named = zip(ROLES, (filter, eliminator, answerer), strict=True)
         chosen = pick_device(device)
-        return cls(**{role: loading.load_stage(source, role, chosen) for role, source in named if source})
+        return cls(
+            **{role: loading.load_stage(source, role, chosen, backend) for role, source in named if source}
+        )
 
     def save_pretrained(self, folder: Source, *, link: bool = False, overwrite: bool = False) -> None:
         """Write `stages.json`, a card and the weights; with `link`, models from the Hub are only named."""
@@ -129,6 +140,12 @@ class Pipeline:
     def fingerprint(self) -> str:
         """Changes whenever a setting, a weight or the backend does."""
         return saving.fingerprint(self._stages())
+
+    @property
+    def backends(self) -> dict[str, str]:
+        """What computes each stage's model on this machine."""
+        scorers = {stage.role: stage.scorer for stage in self._stages()}
+        return {role: scorer.backend for role, scorer in scorers.items() if scorer}
 
     def _stages(self) -> list[Stage[Any]]:
         return [stage for stage in (self.filter, self.eliminator, self.answerer) if stage is not None]

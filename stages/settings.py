@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 Kind = Literal["select_all", "select_one"]
 Role = Literal["filter", "eliminator", "answerer"]
 ScorerKind = Literal["sequence-classification", "multiple-choice", "seq2seq"]
+Backend = Literal["auto", "torch", "bfloat16", "int8"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
 
@@ -42,6 +43,10 @@ class Template(Settings):
     def lists_options(self) -> bool:
         return "options" in self.placeholders
 
+    @property
+    def ends_in_candidate(self) -> bool:
+        return self.placeholders[-1] == "candidate"
+
     @model_validator(mode="after")
     def _names_each_part_once(self) -> Self:
         if sorted(self.placeholders) not in (
@@ -55,7 +60,11 @@ class Template(Settings):
 
 
 class ScorerSettings(Settings):
-    """`positive_label` is the output of a classification head that means "right" or "relevant"."""
+    """`positive_label` is the output of a classification head that means "right" or "relevant".
+
+    The `backend` "auto" is the fastest that the machine has for this model, at reduced precision.
+    With `shared_context` one pass scores all options, which takes a model that was trained so.
+    """
 
     kind: ScorerKind
     select_all: Template
@@ -63,11 +72,18 @@ class ScorerSettings(Settings):
     max_length: int = Field(default=512, ge=32)
     num_labels: Count | None = None
     positive_label: int | None = Field(default=None, ge=0)
+    backend: Backend = "torch"
+    shared_context: bool = False
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         if self.select_all.lists_options or (self.select_one.lists_options and self.kind != "seq2seq"):
             raise ValueError("only the select_one template of a seq2seq scorer may list {options}")
+        if self.shared_context and (
+            self.kind == "seq2seq"
+            or not (self.select_all.ends_in_candidate and self.select_one.ends_in_candidate)
+        ):
+            raise ValueError("shared_context needs an encoder, and templates whose last part is {candidate}")
         if self.kind == "seq2seq":
             for template in (self.select_all, self.select_one):
                 if len(template.labels) < 2 or (len(template.labels) > 2 and not template.lists_options):
@@ -109,13 +125,15 @@ class FilterRule(Rule):
 class EliminatorRule(Rule):
     """Drops the options below `threshold` and the `drop` least plausible, but spares `min_options`.
 
-    With a `token_budget` it reads only that much of the best evidence, which makes it cheap.
+    With a `token_budget` it reads only that much of the best evidence, which makes it cheap. From
+    `accept` up its own probability stands, and the answerer is not asked.
     """
 
     threshold: Probability = 0.0
     drop: int = Field(default=0, ge=0)
     min_options: int = Field(default=0, ge=0)
     token_budget: Count | None = None
+    accept: Annotated[float, Field(gt=0.5, le=1)] | None = None
 
 
 class AnswererRule(Rule):

@@ -17,6 +17,7 @@ from stages.settings import Role, Rule, RuleType, StageSettings
 
 class Stage(ABC, Generic[RuleType]):
     role: ClassVar[Role]
+    scorer: Scorer | None
     settings: StageSettings[RuleType]
 
     def run(self, cases: Sequence[Case], threshold: float | None = None) -> None:
@@ -44,13 +45,15 @@ class Stage(ABC, Generic[RuleType]):
 class OptionStage(Stage[RuleType]):
     """A stage that reads the kept sentences and scores the surviving options."""
 
+    scorer: Scorer
+
     def __init__(self, scorer: Scorer, settings: StageSettings[RuleType]) -> None:
         self.scorer = scorer
         self.settings = settings
 
     def prepare(self, case: Case) -> tuple[Request, list[int], bool]:
         """The scorer's request, the sentences in it, and whether the window shut others out."""
-        options = tuple(case.question.options[index] for index in case.survivors)
+        options = tuple(case.question.options[index] for index in case.undecided)
         request = Request("", case.question.question, options, case.question.multi)
         room = self.scorer.context_room(request) if options else self.scorer.settings.max_length
         budget = self._token_budget(case)
@@ -66,13 +69,16 @@ class OptionStage(Stage[RuleType]):
         prepared = [self.prepare(case) for case in cases]
         scored = self.scorer.score([request for request, _, _ in prepared])
         for case, (_, read, cut), scores in zip(cases, prepared, scored, strict=True):
-            case.logits[self.role] = dict(zip(case.survivors, scores.logits, strict=True))
+            case.logits[self.role] = dict(zip(case.undecided, scores.logits, strict=True))
             case.truncated |= cut or scores.truncated
             case.trace[self.role] = {"tokens": scores.tokens, "sentences": len(read)}
 
     def _rank_options(self, case: Case, rule: Rule) -> list[int]:
         """Record the options' probabilities and return the options, most probable first."""
         logits = case.logits[self.role]
+        if not logits:
+            case.probabilities[self.role] = {}
+            return []
         calibrated = rule.scale * np.array(list(logits.values())) + rule.bias
         probabilities = expit(calibrated) if case.question.multi else softmax(calibrated)
         case.probabilities[self.role] = dict(zip(logits, probabilities.tolist(), strict=True))

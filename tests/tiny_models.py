@@ -17,6 +17,14 @@ from stages.settings import AnswererRule, EliminatorRule, FilterRule, StageSetti
 WORDS = """the a of and in to was is it why what who did mill close closed flood fire river town water wheel
 bread baker spring winter filler sentence number yes no question response options answer does correctly"""
 NLI_LABELS = {0: "contradiction", 1: "entailment", 2: "neutral"}
+DEBERTA_V3 = {
+    "relative_attention": True,
+    "position_buckets": 256,
+    "position_biased_input": False,
+    "share_att_key": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "norm_rel_ebd": "layer_norm",
+}
 
 
 def tiny_tokenizer():
@@ -28,7 +36,7 @@ def tiny_tokenizer():
 
 
 def tiny_checkpoint(class_name, seed=0, **config):
-    """`class_name` is a BERT or T5 class, such as BertForMultipleChoice."""
+    """`class_name` is a BERT, DeBERTa or T5 class, such as BertForMultipleChoice."""
     tokenizer = tiny_tokenizer()
     model_class = getattr(transformers, class_name)
     if class_name.startswith("T5"):
@@ -37,6 +45,8 @@ def tiny_checkpoint(class_name, seed=0, **config):
     else:
         sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
         sizes |= {"initializer_range": 0.4}  # wide enough that different inputs get different scores
+    if class_name.startswith("DebertaV2"):
+        sizes |= DEBERTA_V3 | {"pooler_hidden_size": (sizes | config)["hidden_size"]}
     torch.manual_seed(seed)
     settings = model_class.config_class(
         vocab_size=len(tokenizer), architectures=[class_name], **sizes | config
@@ -48,6 +58,10 @@ def tiny_scorer(class_name, role="answerer", seed=0, **config):
     checkpoint = tiny_checkpoint(class_name, seed, **config)
     settings = default_settings(checkpoint.model.config, role)
     return SCORERS[settings.kind](checkpoint, settings)
+
+
+def with_settings(scorer, **changes):
+    return type(scorer)(scorer.checkpoint, scorer.settings.model_copy(update=changes))
 
 
 def for_both_kinds(rule):

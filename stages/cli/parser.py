@@ -10,7 +10,6 @@ COLUMNS = ("question", "options", "answer", "context", "id")
 _THRESHOLD_STAGES = ("filter", "eliminator", "answerer")
 _DATA_HELP = "a file of questions, or a name such as multirc:dev, openbookqa:test or race-middle:dev"
 _FORMATS_HELP = "a .jsonl, .csv, .xlsx or .html file"
-_DEVICE_HELP = "such as cpu or cuda:0 (default: the best one found)"
 
 
 def build_parser() -> ArgumentParser:
@@ -67,8 +66,17 @@ def build_parser() -> ArgumentParser:
     demo.add_argument("--model", action="append", help="a pipeline to offer; may be repeated")
     demo.add_argument("--port", type=_port, help="default: the first free one from 7860")
     demo.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
-    demo.add_argument("--device", help=_DEVICE_HELP)
+    _add_hardware(demo)
     return parser
+
+
+def _add_hardware(group: Any) -> None:
+    group.add_argument("--device", help="such as cpu or cuda:0 (default: the best one found)")
+    group.add_argument(
+        "--backend",
+        choices=("auto", "torch", "bfloat16", "int8"),
+        help="how the models are computed; torch is float32 (default: the pipeline's own; auto for a preset)",
+    )
 
 
 def _add_reading(parser: ArgumentParser, name: str) -> None:
@@ -115,7 +123,7 @@ def _add_job(parser: ArgumentParser, name: str, output_help: str) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--model", help="a preset (base, large), a folder or a Hub id (default: base)")
     group.add_argument("--revision", help="a branch, tag or commit of a Hub model")
-    group.add_argument("--device", help=_DEVICE_HELP)
+    _add_hardware(group)
     group.add_argument(
         "--skip", action="append", default=[], choices=("filter", "eliminator"), help="may be repeated"
     )

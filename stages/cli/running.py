@@ -44,7 +44,7 @@ def check_flags(args: Namespace) -> None:
 
 def refuse_model_flags(args: Namespace, reason: str) -> None:
     """For a command that runs no model, which would otherwise ignore them in silence."""
-    for flag in ("model", "revision", "skip", "threshold", "resume", "no_context"):
+    for flag in ("model", "revision", "backend", "skip", "threshold", "resume", "no_context"):
         if getattr(args, flag):
             raise InputError(f"--{flag.replace('_', '-')} has no effect with {reason}; leave one of them out")
     if args.output and not args.overwrite and sharding.is_first_process():
@@ -70,6 +70,7 @@ def build_job(args: Namespace, questions: list[Question], *, trace: bool = False
         model,
         revision=args.revision,
         device=args.device,
+        backend=args.backend,
         context=context,
         closed_book=args.no_context,
         every=args.every or 1,

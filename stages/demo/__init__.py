@@ -14,6 +14,7 @@ def serve(
     host: str = "127.0.0.1",
     port: int | None = None,
     device: str | None = None,
+    backend: str | None = None,
 ) -> None:
     """Serve until interrupted. Visitors choose among `models`: presets, folders or Hub repos."""
     if find_spec("gradio") is None:
@@ -22,6 +23,6 @@ def serve(
     from stages.demo.server import check_address, running
 
     check_address(host, port)
-    with running(Offer.load(models or ["base"], device), host, port) as app:
+    with running(Offer.load(models or ["base"], device, backend), host, port) as app:
         print(f"The demo is at {app.local_url} (Ctrl+C stops it)", flush=True)
         app.block_thread()

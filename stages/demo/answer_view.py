@@ -80,7 +80,10 @@ def _options(result: Result, role: str) -> str:
     """Each stage's own probabilities, since its threshold applies to those."""
     rows = []
     for index, option in enumerate(result.options):
-        if (score := option.scores.get(role)) is None:
+        score = option.scores.get(role)
+        if score is None and role == "answerer" and option.status != "eliminated":
+            score = option.scores.get("eliminator")  # it was sure, and its score stands
+        if score is None:
             continue
         status = option.status if role == "answerer" or option.status == "eliminated" else "spared"
         tag = "s" if status == "eliminated" else "span"

@@ -17,7 +17,7 @@ class Offer:
         self.default = self.names[0]
 
     @classmethod
-    def load(cls, models: Sequence[str], device: str | None = None) -> "Offer":
+    def load(cls, models: Sequence[str], device: str | None = None, backend: str | None = None) -> "Offer":
         # One switch turns off the bars for loading weights, and those for a download of minutes with them.
         show_downloads = not are_progress_bars_disabled()
         logging.disable_progress_bar()
@@ -29,7 +29,7 @@ class Offer:
             folder = Path(model).expanduser()
             name = folder.resolve().name if folder.is_dir() else model
             name = f"{name} ({len(pipelines) + 1})" if name in pipelines else name
-            pipelines[name] = Pipeline.from_pretrained(model, device=device)
+            pipelines[name] = Pipeline.from_pretrained(model, device=device, backend=backend)
         return cls(pipelines)
 
     def __getitem__(self, name: str) -> Pipeline:

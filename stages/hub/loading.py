@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from stages.answerer import Answerer
+from stages.backends.choice import check_backend
 from stages.context_filter import ContextFilter
 from stages.eliminator import Eliminator
 from stages.errors import InputError
@@ -26,9 +27,10 @@ _UNFITTED_RULES: dict[Role, dict[str, Any]] = {
 
 
 def load_pipeline(
-    source: str | os.PathLike[str], revision: str | None, device: torch.device
+    source: str | os.PathLike[str], revision: str | None, device: torch.device, backend: str | None = None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The stages by role, and the facts for the card."""
+    check_backend(backend)
     location = locate(source, revision)
     if not location.manifest_path.is_file():
         raise InputError(
@@ -39,17 +41,21 @@ def load_pipeline(
     if manifest.answerer is None:
         raise InputError(f"{source}: holds no answerer; chain it with one through Pipeline.from_stages")
     entries = {role: entry for role in ROLES if (entry := getattr(manifest, role))}
-    return {role: _build(role, entry, location, device) for role, entry in entries.items()}, manifest.facts
+    stages = {role: _build(role, entry, location, device, backend) for role, entry in entries.items()}
+    return stages, manifest.facts
 
 
-def load_stage(source: str | os.PathLike[str], role: Role, device: torch.device) -> Any:
+def load_stage(
+    source: str | os.PathLike[str], role: Role, device: torch.device, backend: str | None = None
+) -> Any:
+    check_backend(backend)
     location = locate(source)
     if not location.manifest_path.is_file():
-        return _build(role, _unfitted_entry(location, role), location, device)
+        return _build(role, _unfitted_entry(location, role), location, device, backend)
     entry = getattr(read_manifest(location.manifest_path), role)
     if entry is None:
         raise InputError(f"{source}: holds no {role}; name a pipeline or a trained stage that has one")
-    return _build(role, entry, location, device)
+    return _build(role, entry, location, device, backend)
 
 
 def load_scorer(
@@ -63,11 +69,14 @@ def load_scorer(
     return kind(checkpoint, settings)
 
 
-def _build(role: Role, entry: Any, location: Location, device: torch.device) -> Any:
+def _build(role: Role, entry: Any, location: Location, device: torch.device, backend: str | None) -> Any:
     settings: StageSettings[Any] = StageSettings(
         **{name: getattr(entry, name) for name in StageSettings.model_fields}
     )
-    scorer = load_scorer(location, entry.model, entry.scorer, device) if entry.model else None
+    scorer = None
+    if entry.model:
+        chosen = entry.scorer.model_copy(update={"backend": backend or entry.scorer.backend})
+        scorer = load_scorer(location, entry.model, chosen, device)
     if role != "filter":
         assert scorer is not None
         return Eliminator(scorer, settings) if role == "eliminator" else Answerer(scorer, settings)

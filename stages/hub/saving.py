@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from stages.backends.choice import arithmetic
 from stages.checkpoint import Checkpoint
 from stages.context_filter import ContextFilter
 from stages.errors import InputError
@@ -16,8 +17,6 @@ from stages.hub.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, ModelRe
 from stages.hub.weights import save_checkpoint
 from stages.settings import ROLES
 from stages.version import __version__
-
-_BACKEND = "torch-float32"
 
 
 def save_pipeline(
@@ -62,7 +61,9 @@ def fingerprint(stages: Sequence[Any]) -> str:
     settings = manifest.model_dump(include=set[str](ROLES), exclude_defaults=True)
     for entry in filter(None, settings.values()):
         entry.pop("facts", None)
-    return hashlib.sha256(json.dumps([_BACKEND, settings], sort_keys=True).encode()).hexdigest()
+        (entry.get("scorer") or {}).pop("backend", None)
+    backends = arithmetic(stage.scorer for stage in stages)
+    return hashlib.sha256(json.dumps([backends, settings], sort_keys=True).encode()).hexdigest()
 
 
 def _describe(

@@ -23,6 +23,7 @@ class Job:
     model: str
     revision: str | None = None
     device: str | None = None
+    backend: str | None = None
     context: "Context | None" = None
     closed_book: bool = False
     every: int = 1

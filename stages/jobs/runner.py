@@ -107,6 +107,7 @@ def _record(job: Job, pipeline: "Pipeline", replaces: int | None) -> Record:
     run = {
         **job.labels,
         "fingerprint": pipeline.fingerprint,
+        "backends": pipeline.backends,
         "every": job.every,
         "limit": job.limit,
         "skipped": sorted(job.skip),
@@ -130,4 +131,4 @@ def _load(job: Job) -> "Pipeline":
     logging.disable_progress_bar()
     if show_downloads:
         enable_progress_bars()
-    return Pipeline.from_pretrained(job.model, revision=job.revision, device=job.device)
+    return Pipeline.from_pretrained(job.model, revision=job.revision, device=job.device, backend=job.backend)

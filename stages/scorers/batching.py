@@ -5,22 +5,24 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from stages.scorers.encoding import Row
+from stages.scorers.sharing import Row
 
 # A CPU gains nothing from larger batches, which fall out of its cache.
 _CPU_BATCH_TOKENS = 2048
-_ACCELERATOR_BATCH_TOKENS = 16384
+_LARGE_BATCH_TOKENS = 16384
 
 
-def batches_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Sequence[int], device: torch.device, padding_is_free: bool = False
+) -> Iterator[list[int]]:
     """Positions in `lengths`, longest first, grouped into batches."""
-    on_cpu = device.type == "cpu"
-    capacity = _CPU_BATCH_TOKENS if on_cpu else _ACCELERATOR_BATCH_TOKENS
+    compact = device.type == "cpu" and not padding_is_free
+    capacity = _CPU_BATCH_TOKENS if compact else _LARGE_BATCH_TOKENS
     batch: list[int] = []
     for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
         if batch:
             width = lengths[batch[0]]
-            much_shorter = on_cpu and lengths[position] < 0.9 * width - 4
+            much_shorter = compact and lengths[position] < 0.9 * width - 4
             if much_shorter or (len(batch) + 1) * width > capacity:
                 yield batch
                 batch = []

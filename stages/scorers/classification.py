@@ -18,4 +18,4 @@ class ClassificationScorer(Scorer):
 
     def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         assert self.settings.positive_label is not None
-        return label_logit(self.checkpoint.model(**inputs).logits, self.settings.positive_label)[:, None]
+        return label_logit(self._head_logits(inputs, (-1,)), self.settings.positive_label)[:, None]

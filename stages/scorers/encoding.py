@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from stages.scorers.sharing import Row, pack
 from stages.settings import PLACEHOLDER, ScorerSettings, Template
 
-Row = dict[str, list[int]]
+_COUNTS_REMEMBERED = 4096
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Encoding:
-    """One row per candidate, or a single row where the template lists the options."""
+    """One row per candidate, unless the template lists the options or they share the context."""
 
     rows: list[Row]
     template: Template
@@ -32,12 +33,13 @@ class Encoder:
     def __init__(self, tokenizer: Any, settings: ScorerSettings) -> None:
         self.tokenizer = tokenizer
         self.settings = settings
+        self._counts: dict[str, int] = {}
 
     def encode(self, request: Request) -> Encoding:
         template = self._template(request)
         rows = self._rows(request, template)
         if _longest(rows) <= self.settings.max_length:
-            return Encoding(rows, template)
+            return Encoding(self._packed(rows, request, template), template)
         request = self._shorten_oversized_parts(request, template)
         # Every candidate gets the same context. Tokens can merge at the cut, so measure again.
         while (excess := _longest(rows := self._rows(request, template)) - self.settings.max_length) > 0:
@@ -45,7 +47,7 @@ class Encoder:
                 rows = [{name: ids[: self.settings.max_length] for name, ids in row.items()} for row in rows]
                 break
             request = replace(request, context=self._head(request.context, -excess))
-        return Encoding(rows, template, truncated=True)
+        return Encoding(self._packed(rows, request, template), template, truncated=True)
 
     def context_room(self, request: Request) -> int:
         """How many tokens of context fit beside the question and its longest candidate."""
@@ -54,8 +56,19 @@ class Encoder:
         return self.settings.max_length - self._overhead(request, template)
 
     def count_tokens(self, text: str) -> int:
-        # The space makes byte-level tokenizers count the text as they would in mid-passage.
-        return len(self._tokenize(" " + text, add_special_tokens=False)["input_ids"])
+        """Remembered, since the questions on a passage ask about the same sentences."""
+        if text not in self._counts:
+            if len(self._counts) >= _COUNTS_REMEMBERED:
+                self._counts.clear()
+            # The space makes byte-level tokenizers count the text as they would in mid-passage.
+            self._counts[text] = len(self._tokenize(" " + text, add_special_tokens=False)["input_ids"])
+        return self._counts[text]
+
+    def _packed(self, rows: list[Row], request: Request, template: Template) -> list[Row]:
+        if not (self.settings.shared_context and rows):
+            return rows
+        (start,) = self._rows(replace(request, candidates=("",)), template)
+        return pack(rows, start, self.settings.max_length)
 
     def _template(self, request: Request) -> Template:
         template = self.settings.select_all if request.multi else self.settings.select_one

@@ -11,4 +11,4 @@ class MultipleChoiceScorer(Scorer):
     def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         # The head scores each choice by itself, so each goes in as a question of one choice:
         # option counts mix freely, and there is no padding option that could win.
-        return self.checkpoint.model(**{name: tensor[:, None] for name, tensor in inputs.items()}).logits
+        return self._head_logits(inputs, (1, -1))

@@ -30,10 +30,18 @@ class Seq2SeqScorer(Scorer):
     def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         model, input_ids, mask = self.checkpoint.model, inputs["input_ids"], inputs["attention_mask"]
         if self._is_t5:
-            return first_step_logits(model, input_ids, mask, self._token_ids)
+            return first_step_logits(model, self._t5_states(input_ids, mask), mask, self._token_ids)
         start = torch.full_like(input_ids[:, :1], model.config.decoder_start_token_id)
-        output = model(input_ids=input_ids, attention_mask=mask, decoder_input_ids=start, use_cache=False)
+        with self._precision():
+            output = model(input_ids=input_ids, attention_mask=mask, decoder_input_ids=start, use_cache=False)
         return output.logits[:, 0, self._token_ids]
+
+    def _t5_states(self, input_ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        if self.backend == "int8":
+            return self._int8.t5_states(input_ids, mask)
+        with self._precision():
+            output = self.checkpoint.model.encoder(input_ids=input_ids, attention_mask=mask)
+        return output.last_hidden_state.float()
 
     def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:
         columns = [self._labels.index(label) for label in encoding.template.labels]

@@ -17,12 +17,11 @@ def fuse_activations(model: Any) -> None:
 
 
 def first_step_logits(
-    model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, token_ids: list[int]
+    model: Any, encoded: torch.Tensor, attention_mask: torch.Tensor, token_ids: list[int]
 ) -> torch.Tensor:
-    """The logits that `model` gives `token_ids` as its first output token."""
-    encoded = model.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+    """The logits that `model` gives `token_ids` as its first output token, from its encoder's states."""
     padding = attention_mask[:, None, :] == 0
-    start = torch.full_like(input_ids[:, 0], model.config.decoder_start_token_id)
+    start = torch.full((len(encoded),), model.config.decoder_start_token_id, device=encoded.device)
     hidden = model.decoder.embed_tokens(start)
     for block in model.decoder.block:
         own, cross, feed_forward = block.layer

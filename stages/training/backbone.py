@@ -14,8 +14,9 @@ from stages.errors import InputError, notice
 from stages.hub.download import download, first_line
 from stages.hub.weights import ADAPTER_FILES, load_config, load_model, load_tokenizer
 from stages.scorers.kinds import FILTER_TEMPLATE, OPTION_TEMPLATE, SCORERS, entailment_label
+from stages.scorers.sharing import require_sharing
 from stages.settings import ScorerKind, ScorerSettings
-from stages.training.recipe import StageRecipe
+from stages.training.recipe import OptionStageRecipe, StageRecipe
 from stages.training.recipe_files import TINY_MODEL
 from stages.training.tiny import write_tiny_model
 
@@ -109,7 +110,17 @@ def scorer_settings(backbone: Backbone, recipe: StageRecipe, kind: ScorerKind) -
             outputs = 1  # the same shape as the head that it has
         head = {"num_labels": outputs, "positive_label": outputs - 1 if kept is None else kept}
     window = recipe.max_length or min(_USUAL_WINDOW, limit or _USUAL_WINDOW)
-    return ScorerSettings(kind=kind, select_all=template, select_one=template, max_length=window, **head)
+    if shared := isinstance(recipe, OptionStageRecipe) and recipe.shared_context:
+        require_sharing(backbone.config)
+    return ScorerSettings(
+        kind=kind,
+        select_all=template,
+        select_one=template,
+        max_length=window,
+        backend=recipe.backend,
+        shared_context=shared,
+        **head,
+    )
 
 
 def starting_point(backbone: Backbone, settings: ScorerSettings) -> tuple[Checkpoint, set[str]]:

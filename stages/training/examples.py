@@ -8,11 +8,15 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from stages.case import Case
 from stages.question import Question
+from stages.retrieval import lexical_scores
 from stages.scorers.encoding import Request
-from stages.stage import OptionStage
+from stages.stage import OptionStage, within_budget
 from stages.training.data import Split, shuffled
+from stages.training.evidence import gold_sentences
 from stages.training.passing import CHUNK, pass_through
 
 _QUESTIONS_AT_ONCE = 128 * CHUNK
@@ -21,10 +25,14 @@ _PER_TURN = 2
 
 @dataclass(frozen=True)
 class Example:
-    """With one candidate, `label` is 1 for right and 0 for wrong; with several, the right one's index."""
+    """With one candidate, `label` is 1 for right and 0 for wrong; with several, the right one's index.
+
+    Select-all options that share their context have one of the `verdicts` each instead.
+    """
 
     request: Request
-    label: int
+    label: int = 0
+    verdicts: tuple[int, ...] = ()
 
 
 ExamplesOf = Callable[[Question, Case], list[Example]]
@@ -58,9 +66,11 @@ def draw_examples(
 def option_examples(
     stage: OptionStage[Any], case: Case, options: Collection[int], right: Collection[int]
 ) -> list[Example]:
-    """Select-all gives an example for each of `options`; select-one gives one that holds them all."""
+    """One example holds all `options`, except select-all's where each is read by itself."""
     options = sorted(options)
-    request, _, _ = stage.prepare(replace(case, survivors=options))
+    request, _, _ = stage.prepare(replace(case, survivors=options, accepted=[]))
+    if case.question.multi and stage.scorer.settings.shared_context:
+        return [Example(request, verdicts=tuple(int(index in right) for index in options))]
     if case.question.multi:
         return [
             Example(replace(request, candidates=(text,)), int(index in right))
@@ -68,6 +78,21 @@ def option_examples(
         ]
     (key,) = right
     return [Example(request, options.index(key))] if len(options) > 1 else []
+
+
+def on_labelled_evidence(examples_of: ExamplesOf, budget: int, count: Callable[[str], int]) -> ExamplesOf:
+    """A question's evidence, filled up to `budget` tokens with the sentences most like the question."""
+
+    def examples(question: Question, case: Case) -> list[Example]:
+        if not len(case.context):
+            return examples_of(question, case)
+        gold = sorted(gold_sentences(question, case.context))
+        alike = np.argsort(-lexical_scores(case.question, case.context), kind="stable").tolist()
+        ranked = gold + [index for index in alike if index not in gold]
+        kept = max(len(gold), len(within_budget(case, ranked, budget, count)))
+        return examples_of(question, replace(case, kept=ranked[:kept]))
+
+    return examples
 
 
 def _alternating(examples: list[Example], chance: random.Random) -> list[Example]:

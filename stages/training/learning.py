@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors.torch import load_file, save_file
 from transformers import TrainingArguments, set_seed
 
@@ -23,16 +24,17 @@ from stages.training.arguments import chosen_values, data_seed
 from stages.training.backbone import starting_point
 from stages.training.curves import Curve
 from stages.training.data import Split, digest
-from stages.training.examples import Example, ExamplesOf, draw_examples
+from stages.training.examples import Example, ExamplesOf, draw_examples, on_labelled_evidence
 from stages.training.folder import write_text
 from stages.training.lora import save_adapter, with_adapter
 from stages.training.plan import Plan
+from stages.training.recipe import OptionStageRecipe
 from stages.training.recipe_files import TINY_MODEL
 from stages.training.resuming import last_checkpoint
 from stages.training.run import Run
 from stages.training.trainer import ScorerTrainer
 
-_SHAPES_PRETRAINING = ("model", "lora", "freeze_embeddings", "pretrain")
+_SHAPES_PRETRAINING = ("model", "lora", "freeze_embeddings", "dropout", "pretrain")
 
 
 def learn(
@@ -73,8 +75,12 @@ def _train(
     scorer = _start(plan, arguments.seed)
 
     def draw(split: Split, stages: Sequence[Any], cap: int | None) -> list[Example]:
+        examples_of = examples_for(scorer)
+        if isinstance(recipe, OptionStageRecipe) and recipe.evidence_tokens and split is not plan.pretraining:
+            stages = []
+            examples_of = on_labelled_evidence(examples_of, recipe.evidence_tokens, scorer.count_tokens)
         examples = draw_examples(
-            split, stages, examples_for(scorer), cap=cap, seed=data_seed(arguments), cache=run.cache
+            split, stages, examples_of, cap=cap, seed=data_seed(arguments), cache=run.cache
         )
         if not examples:
             raise InputError(
@@ -111,6 +117,10 @@ def _start(plan: Plan, seed: int) -> Scorer:
     assert plan.backbone is not None and plan.scorer is not None
     set_seed(seed)  # for the new head and the adapter
     checkpoint, new_weights = starting_point(plan.backbone, plan.scorer)
+    if plan.recipe.dropout is not None:
+        for module in checkpoint.model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = plan.recipe.dropout
     if plan.recipe.lora:
         checkpoint.model = with_adapter(checkpoint.model, plan.recipe.lora, new_weights)
     elif plan.recipe.freeze_embeddings:
@@ -197,7 +207,9 @@ def _facts(plan: Plan, trainer: ScorerTrainer, examples: int, pretrained: int) -
         "seed": arguments.seed,
         "world_size": arguments.world_size,
     }
-    chosen |= recipe.model_dump(mode="json", include={"lora", "freeze_embeddings"}, exclude_none=True)
+    chosen |= recipe.model_dump(
+        mode="json", include={"lora", "freeze_embeddings", "dropout", "evidence_tokens"}, exclude_none=True
+    )
     pretraining = [plan.pretraining.name] if plan.pretraining else []
     notes = [f"First trained on {pretrained:,} examples from {name}." for name in pretraining]
     if recipe.model == TINY_MODEL:

@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from stages.backends.choice import arithmetic
 from stages.case import Case, open_cases
 from stages.context import Context
 from stages.context_filter import ContextFilter
@@ -27,7 +28,7 @@ _CHUNKS_PER_ROUND = 4
 _SECONDS_BETWEEN_NOTICES = 60
 _CACHE_FORMAT = 1
 _APPLIED_AFTER_SCORING = {
-    *("scale", "bias", "threshold", "drop", "min_options", "min_answers"),
+    *("scale", "bias", "threshold", "drop", "accept", "min_options", "min_answers"),
     *("min_sentences", "max_sentences", "max_facts", "neighbour_weight"),
 }
 
@@ -99,6 +100,7 @@ def _stage_key(stage: Any) -> str:
     parts = [_CACHE_FORMAT, *(rule.model_dump(exclude=_APPLIED_AFTER_SCORING) for rule in rules)]
     if stage.scorer is not None:
         parts += [stage.scorer.checkpoint.fingerprint, stage.scorer.settings.model_dump()]
+        parts.append(arithmetic([stage.scorer]))
     if isinstance(stage, ContextFilter):
         embedder = stage.retriever.embedder
         parts += [stage.retriever.settings.model_dump(), embedder and embedder.fingerprint]
@@ -107,5 +109,5 @@ def _stage_key(stage: Any) -> str:
 
 def _case_key(case: Case) -> list[Any]:
     question = case.question
-    so_far = [list(case.kept), case.survivors, list(case.logits), case.context_kind, case.truncated]
+    so_far = [list(case.kept), case.undecided, list(case.logits), case.context_kind, case.truncated]
     return [question.question, list(question.options), question.multi, case.context.fingerprint, *so_far]

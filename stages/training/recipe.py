@@ -8,6 +8,7 @@ from stages.hub.manifest import describe_invalid
 from stages.settings import (
     ROLES,
     RULES,
+    Backend,
     Count,
     Kind,
     Probability,
@@ -83,6 +84,8 @@ class Learning(Settings):
     max_examples: Count | None = None
     lora: Lora | None = None
     freeze_embeddings: bool = False
+    dropout: float | None = Field(default=None, ge=0, lt=1)
+    backend: Backend = "torch"
     pretrain: Pretraining | None = None
     training: dict[str, Any] = Field(default_factory=dict)
 
@@ -159,13 +162,26 @@ class FilterRecipe(StageRecipe):
         return self
 
 
-class EliminatorRecipe(StageRecipe):
+class OptionStageRecipe(StageRecipe):
+    """With `evidence_tokens`, training reads that much of the labelled evidence and no earlier stage."""
+
+    shared_context: bool = False
+    evidence_tokens: Count | None = None
+
+    @model_validator(mode="after")
+    def _can_share(self) -> Self:
+        if self.shared_context and self.template and not self.template.ends_in_candidate:
+            raise ValueError("shared_context needs a template whose last part is {candidate}")
+        return self
+
+
+class EliminatorRecipe(OptionStageRecipe):
     role = "eliminator"
 
     fit: EliminatorFit = EliminatorFit()
 
 
-class AnswererRecipe(StageRecipe):
+class AnswererRecipe(OptionStageRecipe):
     role = "answerer"
 
     wrong_per_right: float = Field(default=1.0, ge=0)

@@ -9,24 +9,28 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
+from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from stages.checkpoint import Checkpoint
+from stages.errors import InputError
 from stages.scorers.batching import pad_rows
 from stages.scorers.classification import label_logit
 from stages.scorers.encoding import Encoder, Request
+from stages.scorers.sharing import reading_options
 from stages.settings import ScorerSettings
 from stages.training.arguments import data_seed
 from stages.training.examples import Example
 from stages.training.resuming import Resumable
 
 _CHARACTERS_PER_TOKEN = 4
+_NO_LABEL = -100  # what the Trainer pads with
 
 
 @dataclass
 class Collator:
-    """Every candidate of the batch becomes a row, so no example is padded with options or loses one."""
+    """No example is padded with options or loses one. `sizes` counts the candidates behind each label."""
 
     encoder: Encoder
 
@@ -35,9 +39,11 @@ class Collator:
             Request(e["context"], e["question"], tuple(e["candidates"]), e["multi"]) for e in examples
         )
         rows = [row for request in requests for row in self.encoder.encode(request).rows]
+        labels = [torch.tensor(example["labels"]) for example in examples]
+        sizes = [len(e["candidates"]) // len(e["labels"]) for e in examples for _ in e["labels"]]
         return pad_rows(rows, self.encoder.tokenizer.pad_token_id or 0) | {
-            "sizes": torch.tensor([len(example["candidates"]) for example in examples]),
-            "labels": torch.tensor([example["label"] for example in examples]),
+            "sizes": torch.tensor(sizes),
+            "labels": pad_sequence(labels, batch_first=True, padding_value=_NO_LABEL),
         }
 
 
@@ -59,6 +65,8 @@ class ScorerTrainer(Trainer):
             compute_metrics=None if arguments.batch_eval_metrics else _accuracy,
             callbacks=[Resumable()],
         )
+        if settings.shared_context and arguments.n_gpu > 1:
+            raise InputError("shared_context needs a process for each GPU; start it with `accelerate launch`")
         self._settings = settings
         # The loss below is a mean over its own batch, which the Trainer has to scale when it accumulates.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
@@ -71,25 +79,27 @@ class ScorerTrainer(Trainer):
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         rows = {name: tensor for name, tensor in inputs.items() if name not in ("sizes", "labels")}
-        if self._settings.positive_label is None:
-            # As at inference, the multiple-choice head gets each option as a question of one choice.
-            logits = model(**{name: tensor[:, None] for name, tensor in rows.items()}).logits[:, 0]
-        else:
-            logits = label_logit(model(**rows).logits, self._settings.positive_label)
+        with reading_options(self.model, rows) as read:
+            if self._settings.positive_label is None:
+                # As at inference, the multiple-choice head gets each option as a question of one choice.
+                logits = model(**{name: tensor[:, None] for name, tensor in read.items()}).logits[:, 0]
+            else:
+                logits = label_logit(model(**read).logits, self._settings.positive_label)
         # A lone candidate competes with a logit of 0, which makes the softmax its sigmoid.
         choices = [
             torch.cat([own.new_zeros(1), own]) if len(own) == 1 else own
             for own in logits.float().split(inputs["sizes"].tolist())
         ]
-        smoothing = self.args.label_smoothing_factor
+        smoothing, labelled = self.args.label_smoothing_factor, inputs["labels"] != _NO_LABEL
         losses = [
             torch.nn.functional.cross_entropy(own, label, label_smoothing=smoothing)
-            for own, label in zip(choices, inputs["labels"], strict=True)
+            for own, label in zip(choices, inputs["labels"][labelled], strict=True)
         ]
         loss = torch.stack(losses).mean()
         if not return_outputs:
             return loss
-        return loss, {"predictions": torch.stack([own.argmax() for own in choices])}
+        chosen = torch.stack([own.argmax() for own in choices])
+        return loss, {"predictions": inputs["labels"].masked_scatter(labelled, chosen)}
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         strategy = self.args.train_sampling_strategy
@@ -128,16 +138,22 @@ def _as_dataset(
     """Text, not tokens: RACE's would not fit in memory. The length is an estimate to group by."""
 
     def length(request: Request) -> int:
-        characters = len(request.context) + len(request.question) + max(map(len, request.candidates))
+        options = [len(candidate) for candidate in request.candidates]
+        characters = len(request.context) + len(request.question)
+        characters += sum(options) if settings.shared_context else max(options)
         return min(settings.max_length, characters // _CHARACTERS_PER_TOKEN + 1)
 
     return Dataset.from_list(
         [
-            asdict(e.request) | {"label": e.label, arguments.length_column_name: length(e.request)}
+            asdict(e.request)
+            | {"labels": list(e.verdicts) or [e.label], arguments.length_column_name: length(e.request)}
             for e in examples
         ]
     )
 
 
 def _accuracy(evaluated: Any) -> dict[str, float]:
-    return {"accuracy": float((np.hstack(evaluated.predictions) == np.hstack(evaluated.label_ids)).mean())}
+    chosen, labels = (
+        np.concatenate(list(parts), axis=None) for parts in (evaluated.predictions, evaluated.label_ids)
+    )
+    return {"accuracy": float((chosen == labels)[labels != _NO_LABEL].mean())}

@@ -131,7 +131,7 @@ def test_demo_stays_on_loopback_and_push_leaves_visibility_alone(stages, monkeyp
     stages("demo", "--model", "base", "--model", "mine", "--port", 8000)
     assert stages("push", "folder", "me/mine").out == "URL\n"
     assert seen == [
-        ((["base", "mine"],), {"host": "127.0.0.1", "port": 8000, "device": None}),
+        ((["base", "mine"],), {"host": "127.0.0.1", "port": 8000, "device": None, "backend": None}),
         ((Path("folder"), "me/mine"), {"private": None, "revision": None}),
     ]
 

@@ -212,3 +212,28 @@ def test_misplaced_arguments_are_explained(tiny_pipeline):
         list(tiny_pipeline.predict([{"question": WHY}]))
     with pytest.raises(InputError, match="from_stages"):
         Pipeline(answerer=Eliminator(tiny_pipeline.eliminator.scorer, tiny_pipeline.eliminator.settings))
+
+
+@pytest.mark.parametrize("thresholds", [{}, {"answerer": 0.9}])
+def test_the_answerer_is_not_asked_what_the_eliminator_is_sure_of(tiny_pipeline, thresholds):
+    rule = EliminatorRule(scale=3, threshold=0.05, accept=0.7)
+    questions, seen = random_questions(70), set()
+    for bias in (0, 6):
+        eliminator = with_rule(tiny_pipeline.eliminator, rule.model_copy(update={"bias": bias}))
+        qa = Pipeline(tiny_pipeline.filter, eliminator, tiny_pipeline.answerer)
+        results = qa.predict(questions, thresholds=thresholds, trace=True)
+        for question, result in zip(questions, results, strict=True):
+            sure = [option for option in result.options if option.scores["eliminator"] >= 0.7]
+            seen |= {question.multi} if sure else set()
+            for option in sure:
+                needed = thresholds.get("answerer", 0.5) if question.multi else 0
+                assert option.status == ("selected" if option.score >= needed else "rejected")
+                assert option.scores["answerer"] is None
+                assert option.score == pytest.approx(option.scores["eliminator"])
+            if sure and not question.multi:
+                assert (len(result.answers), result.trace["answerer"]["tokens"]) == (1, 0)
+                assert sum(scores(result)) == pytest.approx(1)
+            others = [score for i, score in enumerate(scores(result)) if i not in result.answers]
+            assert all(scores(result)[answer] >= max(others, default=0) for answer in result.answers)
+            assert bool(result.evidence) == bool(question.context)
+    assert seen == {True, False}

@@ -110,7 +110,7 @@ def test_each_stage_trains_on_what_inference_asks_of_it(trainers, tmp_path, monk
 def test_a_batch_keeps_every_option_of_any_count():
     scorer = tiny_scorer("BertForMultipleChoice")
     rows = [
-        {"context": "", "question": "why", "candidates": ["a"] * n, "multi": False, "label": n - 1}
+        {"context": "", "question": "why", "candidates": ["a"] * n, "multi": False, "labels": [n - 1]}
         for n in (2, 14, 4)
     ]
     batch = Collator(Encoder(scorer.checkpoint.tokenizer, scorer.settings))(rows)
@@ -176,7 +176,7 @@ def test_the_filter_learns_from_answer_spans(trainers, tmp_path):
         )
         == 0
     )
-    assert Counter(("May" in row["context"], row["label"]) for row in trainers[0].train_dataset) == {
+    assert Counter(("May" in row["context"], *row["labels"]) for row in trainers[0].train_dataset) == {
         (True, 1): 5,
         (False, 0): 10,
     }
@@ -210,7 +210,7 @@ def test_a_fact_filter_learns_gold_facts_against_a_hybrid_shortlist(trainers, ba
     )
     dataset, saved = trainers[0].train_dataset, manifest(tmp_path / "out")["filter"]
     assert len(dataset) == 50
-    assert all(row["label"] == (row["question"][8:-1] in row["context"].split()) for row in dataset)
+    assert all(row["labels"] == [row["question"][8:-1] in row["context"].split()] for row in dataset)
     assert (saved["embedder"]["path"], saved["retriever"]["size"]) == ("embedder", 5)
     assert saved["select_one"]["retrieval_weight"] > 0
     assert saved["facts"]["held_out"]["auc"] == 1

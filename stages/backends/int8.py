@@ -1,0 +1,80 @@
+"""Runs a model's encoder layers in int8 on ONNX Runtime; its embeddings and its head stay in torch."""
+
+import os
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from stages.backends.cache import cached
+from stages.backends.choice import INT8_VERSION
+from stages.backends.encoders import classifier_graph, t5_graph
+from stages.checkpoint import Checkpoint
+from stages.scorers.sharing import Batch, layout, relative_positions
+
+_UNSEEN = -1e9
+
+
+class Int8Encoder:
+    """Rows go through one at a time, so none is padded and no result depends on its batch."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._model = model = checkpoint.model
+        onnxruntime = _runtime()
+        convert = t5_graph if model.config.model_type == "t5" else classifier_graph
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = 3
+        # Idle threads would keep the cores from torch, and from the other stages.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        graph = cached(f"int8 {INT8_VERSION} {checkpoint.fingerprint}", lambda: convert(model))
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def t5_states(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        encoder, width = self._model.encoder, input_ids.shape[1]
+        bias = encoder.block[0].layer[0].SelfAttention.compute_bias(width, width)
+        rows = zip(encoder.embed_tokens(input_ids), attention_mask.sum(1).tolist(), strict=True)
+        states = [self._run(states=row[:length], bias=bias[..., :length, :length]) for row, length in rows]
+        return pad_sequence(states, batch_first=True)
+
+    def head_logits(self, inputs: Batch) -> torch.Tensor:
+        """The outputs of a classification or multiple-choice head."""
+        model, body = self._model, self._model.base_model
+        positions, sees, read = layout(inputs)
+        embedded = body.embeddings(
+            input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids"), position_ids=positions
+        )
+        states = [
+            self._run(
+                states=embedded[row, :length],
+                bias=torch.where(sees[row, :length, :length], 0.0, _UNSEEN)[None, None],
+                read=read[row].nonzero()[:, 0],
+                **self._distances(positions[row, :length]),
+            )
+            for row, length in enumerate(inputs["attention_mask"].sum(1).tolist())
+        ]
+        pooler = body.pooler if model.config.model_type == "bert" else model.pooler
+        return model.classifier(pooler(torch.cat(states)[:, None]))
+
+    def _distances(self, positions: torch.Tensor) -> dict[str, torch.Tensor]:
+        """Where DeBERTa looks up each pair's distance, seen from the query and from the key."""
+        config, encoder = self._model.config, self._model.base_model.encoder
+        if config.model_type == "bert":
+            return {}
+        relative, span = relative_positions(encoder, positions).int(), config.position_buckets
+        return {
+            name: (span + signed).clamp(0, 2 * span - 1).expand(config.num_attention_heads, -1, -1)
+            for name, signed in (("forward", relative), ("backward", -relative))
+        }
+
+    def _run(self, **inputs: torch.Tensor) -> torch.Tensor:
+        feed: dict[str, Any] = {name: tensor.contiguous().numpy() for name, tensor in inputs.items()}
+        return torch.from_numpy(self._session.run(None, feed)[0])
+
+
+def _runtime() -> Any:
+    """Left to itself, ONNX Runtime stores a device id and reports its use to its makers."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    return onnxruntime
