@@ -45,7 +45,7 @@ class Template(Settings):
 
     @property
     def ends_in_candidate(self) -> bool:
-        return self.placeholders[-1] == "candidate"
+        return (self.pair or self.text).endswith("{candidate}")
 
     @model_validator(mode="after")
     def _names_each_part_once(self) -> Self:
@@ -83,7 +83,7 @@ class ScorerSettings(Settings):
             self.kind == "seq2seq"
             or not (self.select_all.ends_in_candidate and self.select_one.ends_in_candidate)
         ):
-            raise ValueError("shared_context needs an encoder, and templates whose last part is {candidate}")
+            raise ValueError("shared_context needs an encoder, and templates that end in {candidate}")
         if self.kind == "seq2seq":
             for template in (self.select_all, self.select_one):
                 if len(template.labels) < 2 or (len(template.labels) > 2 and not template.lists_options):

@@ -16,6 +16,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 _PACKAGE_FILES = ("*.py", "py.typed", "*.json", "*.jsonl", "*.yaml", "*.txt", "*.md", "*.css", "*.html")
 _APP_NEEDS = ("app.py", "README.md", "requirements.txt")
 _APP_FILES = ("*.py", "README.md", "requirements.txt", "packages.txt", "LICENSE")
+_RECIPE = "recipe.yaml"
 _MODEL_FOLDERS = (".", "filter", "embedder", "eliminator", "answerer")
 _WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors")
 _MODEL_FILES = (
@@ -69,6 +70,9 @@ def _bundle_pipeline(folder: Path, repo_id: str) -> Bundle:
     }
     for subfolder in written:
         files |= {str(subfolder / file.name): file for file in _model_files(folder / subfolder)}
+    # A recipe may name private files, so it goes only where the card is meant to point to it.
+    if manifest.facts.get("recipe") == _RECIPE and (folder / _RECIPE).is_file():
+        files[_RECIPE] = folder / _RECIPE
     card = folder / "README.md"
     text = card.read_bytes() if card.is_file() else render_card(manifest, folder).encode()
     files[card.name] = text.replace(OWN_REPO.encode(), repo_id.encode())

@@ -6,6 +6,7 @@ from typing import Any
 
 from huggingface_hub import try_to_load_from_cache
 
+from stages.hub.card_sharing import shared_context_lines
 from stages.hub.card_text import code, section, without_paths
 from stages.hub.manifest import Manifest, ModelReference
 from stages.hub.models import named_models
@@ -40,6 +41,8 @@ def plain_loading(manifest: Manifest, folder: Path, source: str) -> str:
     for name, model in named_models(manifest).items():
         scorer = None if name == "embedder" else getattr(manifest, name).scorer
         lines = _loading_lines(model, scorer, folder, source)
+        if scorer and scorer.shared_context:
+            lines += "\n\n" + shared_context_lines(scorer)
         parts += [f"**{name.title()}.** {_inputs_and_outputs(scorer)}", f"```python\n{lines}\n```"]
     introduction = "Each model is an ordinary checkpoint or adapter; `stages.json` has the rules around it."
     return section("## Without the package", introduction if parts else "", *parts)

@@ -171,7 +171,7 @@ class OptionStageRecipe(StageRecipe):
     @model_validator(mode="after")
     def _can_share(self) -> Self:
         if self.shared_context and self.template and not self.template.ends_in_candidate:
-            raise ValueError("shared_context needs a template whose last part is {candidate}")
+            raise ValueError("shared_context needs a template that ends in {candidate}")
         return self
 
 

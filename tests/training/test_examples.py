@@ -117,7 +117,7 @@ def test_a_batch_keeps_every_option_of_any_count():
     assert (len(batch["input_ids"]), batch["sizes"].tolist(), batch["labels"].tolist()) == (
         20,
         [2, 14, 4],
-        [1, 13, 3],
+        [[1], [13], [3]],
     )
 
 

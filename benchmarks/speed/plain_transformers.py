@@ -1,6 +1,6 @@
 """The baseline for speed and accuracy: Flan-T5-base as one would run it without this package.
 
-    python benchmarks/plain_transformers.py multirc:dev runs/plain-multirc.jsonl
+    python benchmarks/speed/plain_transformers.py multirc:dev runs/plain-multirc.jsonl
     stages evaluate multirc:dev --predictions runs/plain-multirc.jsonl
 
 It reads the whole passage, with one prompt per option and batches sorted by length. Repeat the first
