@@ -14,20 +14,26 @@ from pathlib import Path
 from stages import Context, Pipeline, Result, evaluate, read_questions
 from stages.readers import dataset_context
 
+ROUNDING = 1e-4
+
 
 def answers_without_eliminator(qa, question, row, book):
-    eliminated = row.get("eliminated")
-    if not eliminated:
+    settled = row.get("eliminated", [])
+    accept = qa.eliminator.settings.rule(question.multi).accept
+    if accept is not None:
+        # The file does not tell whose score is whose, so every one that may be the eliminator's is redone.
+        settled = settled + [i for i, score in enumerate(row["scores"]) if score >= accept - ROUNDING]
+    if not settled:
         return row["answers"]
     own = question.context
     source = Context.from_text(own) if isinstance(own, str) else Context.from_sentences(own) if own else book
     evidence = [source.sentences[index].text for index in row.get("evidence", [])]
-    asked = eliminated if question.multi else range(len(question.options))
+    asked = settled if question.multi else range(len(question.options))
     again = replace(question, options=[question.options[index] for index in asked], context=evidence)
     (result,) = qa.predict([again], skip=["filter", "eliminator"])
     if not question.multi:
         return result.answers
-    # Select-all options are scored one by one, so the survivors' scores stand.
+    # Select-all options are scored one by one, so the other scores stand.
     scores = dict(enumerate(row["scores"])) | {i: o.score for i, o in zip(asked, result.options, strict=True)}
     rule = qa.answerer.settings.select_all
     ranked = sorted(scores, key=scores.get, reverse=True)

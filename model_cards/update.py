@@ -1,21 +1,81 @@
-"""Writes the card and manifest of each preset to its folder here: python model_cards/update.py"""
+"""Writes the cards of the folders here, and copies each preset's manifest to its folder.
 
+python model_cards/update.py
+python model_cards/update.py --figures    # first takes the figures from results/; needs the data sets
+"""
+
+import argparse
+import io
+import json
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
-from stages.hub.cards import render_card
-from stages.hub.manifest import MANIFEST_NAME, read_manifest
+from stages.cli import main as stages
+from stages.hub.cards import OWN_REPO, render_card
+from stages.hub.manifest import MANIFEST_NAME, read_manifest, write_manifest
 from stages.hub.sources import PRESET_FOLDER, preset_names
 
+CARDS = Path(__file__).parent
+RESULTS = CARDS.parent / "results"
+REPORTED_SPLITS = {"multirc": "dev", "openbookqa": "test"}
 
-def preset_files(name: str) -> dict[str, str]:
-    manifest = PRESET_FOLDER / name / MANIFEST_NAME
-    card = render_card(read_manifest(manifest), manifest.parent, source=name)
-    return {MANIFEST_NAME: manifest.read_text(encoding="utf-8"), "README.md": card}
+
+def pipeline_names() -> list[str]:
+    return sorted({*preset_names(), *(path.parent.name for path in CARDS.glob(f"*/{MANIFEST_NAME}"))})
+
+
+def manifest_path(name: str) -> Path:
+    return (PRESET_FOLDER if name in preset_names() else CARDS) / name / MANIFEST_NAME
+
+
+def generated_files(name: str) -> dict[str, str]:
+    path = manifest_path(name)
+    card = render_card(read_manifest(path), path.parent, source=name if name in preset_names() else OWN_REPO)
+    return {MANIFEST_NAME: path.read_text(encoding="utf-8"), "README.md": card}
+
+
+def evaluations(name: str) -> list[dict[str, Any]]:
+    """The figures of the pipeline's scores files, scored anew."""
+    found = []
+    for dataset, split in REPORTED_SPLITS.items():
+        if not (scores := RESULTS / f"{name}-{dataset}.jsonl").exists():
+            continue
+        with redirect_stdout(io.StringIO()) as printed:
+            if status := stages(["evaluate", f"{dataset}:{split}", f"--predictions={scores}", "--json"]):
+                raise SystemExit(status)
+        summary = json.loads(printed.getvalue())
+        metrics = [metric for metric in ("em", "f1m", "f1a", "accuracy") if metric in summary]
+        every, model = summary["run"]["every"], name if name in preset_names() else f"model_cards/{name}"
+        found.append(
+            {
+                "dataset": dataset,
+                "split": split + "-sample" * (every > 1),
+                "questions": summary["questions"],
+                "metrics": {metric: round(summary[metric], 4) for metric in metrics},
+                "intervals": {m: [round(bound, 4) for bound in summary["intervals"][m]] for m in metrics},
+                "context": summary["context"],
+                "hardware": summary["run"]["hardware"],
+                "command": f"stages evaluate {dataset}:{split} --model {model}"
+                + f" --every {every}" * (every > 1),
+            }
+        )
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--figures", action="store_true")
+    figures = parser.parse_args().figures
+    for name in pipeline_names():
+        if figures:
+            manifest = read_manifest(manifest_path(name))
+            manifest.facts["evaluations"] = evaluations(name)
+            write_manifest(manifest, manifest_path(name))
+        (CARDS / name).mkdir(exist_ok=True)
+        for file, text in generated_files(name).items():
+            (CARDS / name / file).write_text(text, encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":
-    for name in preset_names():
-        folder = Path(__file__).with_name(name)
-        folder.mkdir(exist_ok=True)
-        for file, text in preset_files(name).items():
-            (folder / file).write_text(text, encoding="utf-8", newline="\n")
+    main()

@@ -50,9 +50,9 @@ def _has_int8_graph(model: Any) -> bool:
         fits = model.encoder.num_parameters() < 2e9
         return fits and model.can_generate() and config.is_gated_act and config.dense_act_fn == "gelu_new"
     if config.model_type == "deberta-v2":
-        return all(getattr(config, name, None) == value for name, value in _DEBERTA_V3.items()) and (
-            sorted(config.pos_att_type or ()) == ["c2p", "p2c"] and not getattr(config, "conv_kernel_size", 0)
-        )
+        is_v3 = all(getattr(config, name, None) == value for name, value in _DEBERTA_V3.items())
+        both_ways = sorted(config.pos_att_type or ()) == ["c2p", "p2c"]
+        return is_v3 and both_ways and not getattr(config, "conv_kernel_size", 0)
     return config.model_type == "bert" and config.hidden_act == "gelu" and not config.is_decoder
 
 
@@ -60,4 +60,5 @@ def _has_bfloat16(device: torch.device) -> bool:
     """In hardware; emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # torch has no public question for this.
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

@@ -60,7 +60,7 @@ def _rule(rule: Rule, *, multi: bool) -> str:
         dropped += [f"options below {rule.threshold:.3g}"] * bool(rule.threshold)
         parts = [
             f"drops {' and '.join(dropped) or 'nothing'}",
-            rule.accept and f"accepts options from {rule.accept:.3g} up",
+            rule.accept is not None and f"accepts options from {rule.accept:.3g} up",
             rule.min_options and f"spares at least {rule.min_options}",
         ]
     else:

@@ -41,7 +41,7 @@ def load_pipeline(
     if manifest.answerer is None:
         raise InputError(f"{source}: holds no answerer; chain it with one through Pipeline.from_stages")
     entries = {role: entry for role in ROLES if (entry := getattr(manifest, role))}
-    stages = {role: _build(role, entry, location, device, backend) for role, entry in entries.items()}
+    stages = {str(role): _build(role, entry, location, device, backend) for role, entry in entries.items()}
     return stages, manifest.facts
 
 

@@ -1,6 +1,8 @@
 """Reads and writes one model: a safetensors checkpoint or a PEFT adapter. No pickle, no remote code."""
 
+import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +40,8 @@ def load_checkpoint(
             f"{folder}: lacks the weights {', '.join(sorted(absent)[:4])} that {auto_class} needs; "
             "use a checkpoint that was trained with this head"
         )
-    return Checkpoint(model.to(device).eval(), tokenizer, origin, folder if is_adapter else None)
+    adapter = (folder, _adapter_digest(folder)) if is_adapter else ()
+    return Checkpoint(model.to(device).eval(), tokenizer, origin, *adapter)
 
 
 def load_config(folder: Path) -> Any:
@@ -102,6 +105,23 @@ def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tupl
         expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
         expected |= {f"base_model.model.{name}" for name in absent}
         return adapted.merge_and_unload(), expected - saved
+
+
+def _adapter_digest(folder: Path) -> str | None:
+    """Of an adapter on a pinned base. Its merged weights differ in their last bits between machines."""
+    if (
+        has_local_base(folder)
+        or _has_vocabulary(folder)
+        or not re.fullmatch("[0-9a-f]{40}", _base(folder)[1] or "")
+    ):
+        return None
+    config = json.loads((folder / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
+    # peft writes its set of target modules in any order.
+    settled = {
+        key: sorted(value, key=str) if isinstance(value, list) else value for key, value in config.items()
+    }
+    weights = (folder / ADAPTER_FILES[1]).read_bytes()
+    return hashlib.sha256(json.dumps(settled, sort_keys=True).encode() + weights).hexdigest()
 
 
 def has_local_base(adapter: Path) -> bool:

@@ -21,7 +21,7 @@ OWNER = "option_numbers"
 
 
 def require_sharing(config: Any) -> None:
-    if config.model_type not in ("bert", "deberta-v2") or getattr(config, "conv_kernel_size", 0):
+    if config.model_type not in ("bert", "deberta-v2") or getattr(config, "conv_kernel_size", None):
         raise InputError(
             f"shared_context works with BERT and DeBERTa-v3 models, not with this {config.model_type}; "
             "choose one of those, or turn shared_context off"

@@ -65,6 +65,13 @@ def test_a_model_without_an_int8_graph_stays_in_float32():
     assert (asked.backend, logits(asked).tolist()) == ("torch", logits(exact).tolist())
 
 
+@pytest.mark.parametrize(("in_hardware", "expected"), [(True, "bfloat16"), (False, "torch")])
+def test_auto_takes_int8_or_else_what_the_hardware_has(in_hardware, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: in_hardware)
+    bert, roberta = (tiny_scorer(f"{family}ForMultipleChoice") for family in ("Bert", "Roberta"))
+    assert [with_settings(scorer, backend="auto").backend for scorer in (bert, roberta)] == ["int8", expected]
+
+
 def test_a_model_is_converted_once_and_again_if_its_file_is_damaged(cache):
     conversions = []
 

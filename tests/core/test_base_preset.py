@@ -64,3 +64,11 @@ def test_a_saved_preset_keeps_its_scores(base, tmp_path, link):
     before, after = base(*question), Pipeline.from_pretrained(tmp_path)(*question)
     for old, new in zip(before.options, after.options, strict=True):
         assert new.scores == pytest.approx(old.scores, abs=1e-5)
+
+
+@pytest.mark.real_models
+def test_int8_stays_near_float32(base):
+    exact = Pipeline.from_pretrained("base", backend="torch")
+    for fast, slow in zip(base.predict(QUIZ), exact.predict(QUIZ), strict=True):
+        assert fast.answers == slow.answers
+        assert [o.score for o in fast.options] == pytest.approx([o.score for o in slow.options], abs=0.1)

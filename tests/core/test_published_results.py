@@ -1,36 +1,30 @@
-"""The figures on the presets' cards come from the committed scores files, and from today's presets."""
+"""The figures on the cards come from the committed scores files, and from today's pipelines."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
 
 from stages import Pipeline
-from stages.cli import main
 from stages.hub.manifest import read_manifest
-from stages.hub.sources import locate, preset_names
 
-RESULTS = Path(__file__).parents[2] / "results"
+ROOT = Path(__file__).parents[2]
+UPDATE = runpy.run_path(str(ROOT / "model_cards/update.py"))
+NAMES = UPDATE["pipeline_names"]()
 
 
-@pytest.mark.parametrize("preset", preset_names())
-def test_a_presets_figures_are_those_of_its_scores_files(preset, data_dir, capsys):
-    evaluations = read_manifest(locate(preset).manifest_path).facts["evaluations"]
-    assert len(evaluations) == 2
-    for stated in evaluations:
-        scores = RESULTS / f"{preset}-{stated['dataset']}.jsonl"
-        data = f"{stated['dataset']}:{stated['split'].removesuffix('-sample')}"
-        assert main(["evaluate", data, "--predictions", str(scores), "--json"]) == 0
-        measured = json.loads(capsys.readouterr().out)
-        assert measured["questions"] == stated["questions"]
-        assert {name: measured[name] for name in stated["metrics"]} == pytest.approx(
-            stated["metrics"], abs=1e-4
-        )
+@pytest.mark.parametrize("name", NAMES)
+def test_a_cards_figures_are_those_of_its_scores_files(name, data_dir):
+    stated = read_manifest(UPDATE["manifest_path"](name)).facts["evaluations"]
+    assert stated
+    assert stated == UPDATE["evaluations"](name), "run: python model_cards/update.py --figures"
 
 
 @pytest.mark.real_models
-def test_the_base_preset_is_the_one_that_was_measured():
-    headers = [json.loads(path.read_text().partition("\n")[0]) for path in RESULTS.glob("base-*.jsonl")]
-    assert {header["fingerprints"]["model"] for header in headers} == {
-        Pipeline.from_pretrained("base").fingerprint
-    }
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "large"])  # spares a 3 GB download
+def test_a_pipeline_is_the_one_that_was_measured(name):
+    files = [ROOT / "results" / f"{name}-{dataset}.jsonl" for dataset in UPDATE["REPORTED_SPLITS"]]
+    headers = [json.loads(path.read_text().partition("\n")[0]) for path in files if path.exists()]
+    pipeline = Pipeline.from_pretrained(ROOT / "model_cards" / name, device="cpu")
+    assert {header["fingerprints"]["model"] for header in headers} == {pipeline.fingerprint}

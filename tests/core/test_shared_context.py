@@ -94,7 +94,7 @@ def test_the_model_is_left_as_it_was():
 
 
 def test_what_cannot_share_is_refused():
-    with pytest.raises(ValueError, match="last part is"):
+    with pytest.raises(ValueError, match="end in"):
         settings(FILTER_TEMPLATE)
     with pytest.raises(InputError, match="BERT and DeBERTa-v3"):
         with_settings(tiny_scorer("RobertaForMultipleChoice"), shared_context=True)

@@ -8,7 +8,7 @@ import pytest
 import torch
 import transformers
 from huggingface_hub import HfApi, ModelCard
-from tiny_models import NLI_LABELS, for_both_kinds, tiny_checkpoint
+from tiny_models import NLI_LABELS, for_both_kinds, tiny_checkpoint, tiny_scorer, with_settings
 
 from stages import Pipeline
 from stages.answerer import Answerer
@@ -18,12 +18,13 @@ from stages.hub.facts import Evaluation, PipelineFacts, StageFacts
 from stages.hub.manifest import read_manifest
 from stages.hub.push import push_folder
 from stages.hub.saving import save_pipeline
-from stages.hub.sources import preset_names
 from stages.hub.weights import load_checkpoint
+from stages.scorers.encoding import Request
 from stages.scorers.kinds import OPTION_TEMPLATE, SCORERS
 from stages.settings import AnswererRule, ScorerSettings
 
 CARDS = Path(__file__).parents[2] / "model_cards"
+UPDATE = runpy.run_path(str(CARDS / "update.py"))
 
 
 @pytest.fixture
@@ -184,10 +185,34 @@ def test_a_lone_filters_card_shows_how_to_chain_it(tiny_pipeline, tiny_pipeline_
     assert_same_outputs(plain, tiny_pipeline.filter.scorer.checkpoint)
 
 
-@pytest.mark.parametrize("preset", preset_names())
-def test_the_presets_cards_are_current_and_can_be_pushed(preset, hub):
-    expected = runpy.run_path(str(CARDS / "update.py"))["preset_files"](preset)
-    push_folder(CARDS / preset, "me/preset")
-    pushed = {name: content.decode() for name, content in hub.files("me/preset").items()}
-    assert pushed == expected, "run: python model_cards/update.py"
-    assert len(ModelCard(pushed["README.md"]).data.base_model) >= 3
+@pytest.mark.parametrize("name", UPDATE["pipeline_names"]())
+def test_the_shipped_cards_are_current_and_their_folders_are_pushed_whole(name, hub):
+    folder = CARDS / name
+    for file, text in UPDATE["generated_files"](name).items():
+        assert (folder / file).read_text(encoding="utf-8") == text, "run: python model_cards/update.py"
+    push_folder(folder, "me/shipped")
+    pushed = hub.files("me/shipped")
+    assert set(pushed) == {
+        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
+    }
+    assert max(map(len, pushed.values())) <= 8e6
+    assert len(ModelCard(pushed["README.md"].decode()).data.base_model) >= 3
+
+
+def test_a_recipe_is_pushed_only_if_the_manifest_names_it(hub, tiny_pipeline, tmp_path):
+    tiny_pipeline.save_pretrained(tmp_path)
+    (tmp_path / "recipe.yaml").write_text("data: {train: private.xlsx}")
+    push_folder(tmp_path, "me/qa")
+    assert "recipe.yaml" not in hub.files("me/qa")
+
+
+@pytest.mark.parametrize(
+    "name", ["BertForMultipleChoice", "DebertaV2ForMultipleChoice", "DebertaV2ForSequenceClassification"]
+)
+def test_the_code_for_a_shared_context_gives_the_pipelines_score(name, tmp_path):
+    head = {"num_labels": 1} if "Sequence" in name else {}
+    scorer = with_settings(tiny_scorer(name, num_hidden_layers=3, **head), shared_context=True)
+    save_pipeline([Answerer(scorer, for_both_kinds(AnswererRule()))], tmp_path)
+    card = (tmp_path / "README.md").read_text(encoding="utf-8").replace(OWN_REPO, str(tmp_path))
+    (scored,) = scorer.score([Request("A flood shut the mill.", "Why did it close?", ("A flood",), True)])
+    assert run_snippets(card)[-1]["logits"].item() == pytest.approx(scored.logits[0], abs=1e-4)
