@@ -1,6 +1,6 @@
 """What an eliminator would settle at each threshold, and what that would change, on tuning data.
 
-    python benchmarks/settling_points.py --model large --every 32 --below 0.08 --above 0.95
+    python benchmarks/settling_points.py --model base --every 12 --below 0.12
 
 The answerer is asked only about the select-all options that the widest thresholds would settle. An
 option is `spoilt` if the eliminator decides it wrongly and the answerer rightly, and `mended` if the reverse.

@@ -27,13 +27,29 @@ class Contender:
     every: dict[str, int] = field(default_factory=lambda: {"multirc": 1, "openbookqa": 1, "document": 1})
 
 
-def staged(model: str, backend: str | None = None, **eliminator_rule: Any) -> Answer:
-    from stages import Context, Pipeline
+def untuned_large() -> Answer:
+    """What `large`'s speed is measured against: float32, with Flan-T5-base eliminating."""
+    from plain_transformers import MODEL, REVISION
 
-    qa = Pipeline.from_pretrained(model, device="cpu", backend=backend)
-    if eliminator_rule:
-        rule = qa.eliminator.settings.select_all.model_copy(update=eliminator_rule)
-        qa.eliminator.settings = qa.eliminator.settings.model_copy(update={"select_all": rule})
+    from stages import Pipeline
+    from stages.settings import EliminatorRule
+
+    qa = Pipeline.from_stages(
+        filter="large", eliminator=f"{MODEL}@{REVISION}", answerer="large", device="cpu", backend="torch"
+    )
+    rule = EliminatorRule(threshold=0.01, min_options=1, token_budget=80)
+    qa.eliminator.settings = qa.eliminator.settings.model_copy(update={"select_all": rule})
+    return staged(qa)
+
+
+def pretrained(model: str | Path) -> Answer:
+    from stages import Pipeline
+
+    return staged(Pipeline.from_pretrained(model, device="cpu"))
+
+
+def staged(qa: Any) -> Answer:
+    from stages import Context
 
     def answer(workload: Workload) -> list[Result]:
         context = (
@@ -140,11 +156,8 @@ CONTENDERS = {
     "plain-sliding": Contender(lambda: plain(slide=True), {"document": 6}),
     "zero-shot": Contender(zero_shot, {"multirc": 6, "openbookqa": 2, "document": 6}),
     "decision": Contender(decision, {"multirc": 8, "openbookqa": 2, "document": 12}),
-    "multirc-fast": Contender(lambda: staged(str(MODEL_CARDS / "multirc-fast"))),
-    "base": Contender(lambda: staged("base")),
-    "large": Contender(lambda: staged("large")),
-    # What large gains from int8 and from settling is measured against this.
-    "large-untuned": Contender(
-        lambda: staged("large", "torch", threshold=0.01, token_budget=80, accept=None), {"multirc": 1}
-    ),
+    "multirc-fast": Contender(lambda: pretrained(MODEL_CARDS / "multirc-fast")),
+    "base": Contender(lambda: pretrained("base")),
+    "large": Contender(lambda: pretrained("large")),
+    "large-untuned": Contender(untuned_large, {"multirc": 1}),
 }

@@ -1,13 +1,17 @@
 """The figures on the cards come from the committed scores files, and from today's pipelines."""
 
 import json
+import re
 import runpy
 from pathlib import Path
 
 import pytest
 
 from stages import Pipeline
+from stages.hub.cards import OWN_REPO
 from stages.hub.manifest import read_manifest
+from stages.scorers.classification import label_logit
+from stages.scorers.encoding import Request
 
 ROOT = Path(__file__).parents[2]
 UPDATE = runpy.run_path(str(ROOT / "model_cards/update.py"))
@@ -28,3 +32,16 @@ def test_a_pipeline_is_the_one_that_was_measured(name):
     headers = [json.loads(path.read_text().partition("\n")[0]) for path in files if path.exists()]
     pipeline = Pipeline.from_pretrained(ROOT / "model_cards" / name, device="cpu")
     assert {header["fingerprints"]["model"] for header in headers} == {pipeline.fingerprint}
+
+
+@pytest.mark.real_models
+def test_the_code_on_the_fast_pipelines_card_gives_its_score():
+    folder = ROOT / "model_cards/multirc-fast"
+    card = (folder / "README.md").read_text(encoding="utf-8").replace(OWN_REPO, str(folder))
+    exec(re.findall(r"```python\n(.*?)```", card, re.DOTALL)[-1], scope := {})
+    request = Request("A flood shut the mill.", "Why did it close?", ("A fire", "A flood"), True)
+    for backend, tolerance in (("torch", 1e-3), ("int8", 0.5)):
+        scorer = Pipeline.from_pretrained(folder, device="cpu", backend=backend).answerer.scorer
+        wrong, right = scorer.score([request])[0].logits
+        assert right == pytest.approx(label_logit(scope["logits"], 1).item(), abs=tolerance)
+        assert wrong < 0 < right

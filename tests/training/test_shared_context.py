@@ -1,10 +1,8 @@
-import json
-
 import pytest
 import torch
 from training.training_kit import examples, manifest, train, write_backbone, write_rows
 
-from stages import Pipeline
+from stages import Pipeline, read_questions
 from stages.checkpoint import Checkpoint
 from stages.scorers.encoding import Request
 
@@ -44,7 +42,7 @@ def test_a_backbone_that_cannot_share_is_refused_before_training(trainers, tmp_p
     assert not trainers
 
 
-def test_labelled_evidence_is_read_in_training_and_never_in_fitting(trainers, tmp_path):
+def test_labelled_evidence_is_read_in_training_and_never_in_answering(trainers, tmp_path):
     context = ["Bread is baked.", "A flood came.", "The mill did close.", "It was spring."]
     rows = [
         {"question": f"Why did the mill close, {n}?", "options": ["water", "fire"], "answers": [0]}
@@ -58,4 +56,5 @@ def test_labelled_evidence_is_read_in_training_and_never_in_fitting(trainers, tm
         assert set(trainers[-1].train_dataset["context"]) == {read}
     assert {m.p for m in trainers[-1].model.modules() if isinstance(m, torch.nn.Dropout)} == {0}
     assert manifest(out)["answerer"]["scorer"]["backend"] == "int8"
-    assert json.loads((out / "results.json").read_text())["held_out"]["evidence"]["precision"] == 0.25
+    (result,) = Pipeline.from_pretrained(out).predict(read_questions(source)[:1])
+    assert [sentence.text for sentence in result.evidence] == context
