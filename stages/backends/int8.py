@@ -1,6 +1,10 @@
 """Runs a model's encoder layers in int8 on ONNX Runtime; its embeddings and its head stay in torch."""
 
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import torch
@@ -16,26 +20,18 @@ _UNSEEN = -1e9
 
 
 class Int8Encoder:
-    """Rows go through one at a time, so none is padded and no result depends on its batch."""
+    """Each row goes through by itself, so none is padded and no result depends on its batch."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._model = model = checkpoint.model
-        onnxruntime = _runtime()
-        convert = t5_graph if model.config.model_type == "t5" else classifier_graph
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.log_severity_level = 3
-        # Idle threads would keep the cores from torch, and from the other stages.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        graph = cached(f"int8 {INT8_VERSION} {checkpoint.fingerprint}", lambda: convert(model))
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._checkpoint, self._model = checkpoint, checkpoint.model
+        self._sessions: dict[int, Any] = {}
 
     def t5_states(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
         encoder, width = self._model.encoder, input_ids.shape[1]
         bias = encoder.block[0].layer[0].SelfAttention.compute_bias(width, width)
         rows = zip(encoder.embed_tokens(input_ids), attention_mask.sum(1).tolist(), strict=True)
-        states = [self._run(states=row[:length], bias=bias[..., :length, :length]) for row, length in rows]
-        return pad_sequence(states, batch_first=True)
+        feeds = ({"states": row[:length], "bias": bias[..., :length, :length]} for row, length in rows)
+        return pad_sequence(self._run(feeds), batch_first=True)
 
     def head_logits(self, inputs: Batch) -> torch.Tensor:
         """The outputs of a classification or multiple-choice head."""
@@ -44,15 +40,15 @@ class Int8Encoder:
         embedded = body.embeddings(
             input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids"), position_ids=positions
         )
-        states = [
-            self._run(
-                states=embedded[row, :length],
-                bias=torch.where(sees[row, :length, :length], 0.0, _UNSEEN)[None, None],
-                read=read[row].nonzero()[:, 0],
+        states = self._run(
+            {
+                "states": embedded[row, :length],
+                "bias": torch.where(sees[row, :length, :length], 0.0, _UNSEEN)[None, None],
+                "read": read[row].nonzero()[:, 0],
                 **self._distances(positions[row, :length]),
-            )
+            }
             for row, length in enumerate(inputs["attention_mask"].sum(1).tolist())
-        ]
+        )
         pooler = body.pooler if model.config.model_type == "bert" else model.pooler
         return model.classifier(pooler(torch.cat(states)[:, None]))
 
@@ -67,9 +63,31 @@ class Int8Encoder:
             for name, signed in (("forward", relative), ("backward", -relative))
         }
 
-    def _run(self, **inputs: torch.Tensor) -> torch.Tensor:
-        feed: dict[str, Any] = {name: tensor.contiguous().numpy() for name, tensor in inputs.items()}
-        return torch.from_numpy(self._session.run(None, feed)[0])
+    def _run(self, rows: Iterator[Batch]) -> list[torch.Tensor]:
+        """A row to each thread is fastest; the rows that are left over take all threads in turn."""
+        threads, outputs = torch.get_num_threads(), []
+        feeds = ({name: tensor.contiguous().numpy() for name, tensor in row.items()} for row in rows)
+        with ThreadPoolExecutor(threads) as pool:
+            while group := list(islice(feeds, threads)):
+                side_by_side = len(group) > threads / 2
+                run = partial(self._session(1 if side_by_side else threads).run, None)
+                outputs += list((pool.map if side_by_side else map)(run, group))
+        return [torch.from_numpy(states) for (states,) in outputs]
+
+    def _session(self, threads: int) -> Any:
+        if threads not in self._sessions:
+            runtime = _runtime()
+            options = runtime.SessionOptions()
+            options.intra_op_num_threads = threads
+            options.log_severity_level = 3
+            # Idle threads would keep the cores from torch, and from the other stages.
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            convert = t5_graph if self._model.config.model_type == "t5" else classifier_graph
+            graph = cached(
+                f"int8 {INT8_VERSION} {self._checkpoint.fingerprint}", lambda: convert(self._model)
+            )
+            self._sessions[threads] = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        return self._sessions[threads]
 
 
 def _runtime() -> Any:

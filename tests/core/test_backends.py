@@ -59,6 +59,16 @@ def test_an_int8_score_does_not_depend_on_its_batch(model):
     assert logits(scorer).tolist() == pytest.approx(alone.tolist(), abs=1e-4)
 
 
+@pytest.mark.parametrize("model", ["t5", "deberta"])
+def test_an_int8_score_does_not_depend_on_the_threads(model, monkeypatch):
+    name, config = MODELS[model]
+    scorer = with_settings(tiny_scorer(name, **config), backend="int8")
+    alone = logits(scorer).tolist()
+    for threads in (2, 3, 16):
+        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+        assert logits(scorer).tolist() == pytest.approx(alone, abs=1e-4)
+
+
 def test_a_model_without_an_int8_graph_stays_in_float32():
     exact = tiny_scorer("T5ForConditionalGeneration", feed_forward_proj="relu")
     asked = with_settings(exact, backend="int8")
