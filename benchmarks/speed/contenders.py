@@ -153,9 +153,9 @@ def _result(question: Question, scores: list[float]) -> Result:
 
 CONTENDERS = {
     "plain": Contender(plain),
-    "plain-sliding": Contender(lambda: plain(slide=True), {"document": 6}),
-    "zero-shot": Contender(zero_shot, {"multirc": 6, "openbookqa": 2, "document": 6}),
-    "decision": Contender(decision, {"multirc": 8, "openbookqa": 2, "document": 12}),
+    "plain-sliding": Contender(lambda: plain(slide=True), {"document": 8}),
+    "zero-shot": Contender(zero_shot, {"multirc": 4, "openbookqa": 2}),
+    "decision": Contender(decision, {"multirc": 8, "openbookqa": 2}),
     "multirc-fast": Contender(lambda: pretrained(MODEL_CARDS / "multirc-fast")),
     "base": Contender(lambda: pretrained("base")),
     "large": Contender(lambda: pretrained("large")),

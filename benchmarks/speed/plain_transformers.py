@@ -13,6 +13,7 @@ from pathlib import Path
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from workloads import passage
 
 from stages import read_questions
 
@@ -57,8 +58,7 @@ def main() -> None:
     args.output.parent.mkdir(parents=True, exist_ok=True)
     for start in range(0, len(questions), QUESTIONS_AT_ONCE):
         chunk = questions[start : start + QUESTIONS_AT_ONCE]
-        passages = [q.context if isinstance(q.context, str) else " ".join(q.context or ()) for q in chunk]
-        triples = [(text, q.question, o) for q, text in zip(chunk, passages, strict=True) for o in q.options]
+        triples = [(passage(q), q.question, option) for q in chunk for option in q.options]
         scored, lines = iter(model.probabilities(triples)), []
         for question in chunk:
             scores = [next(scored) for _ in question.options]

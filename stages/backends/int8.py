@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -76,21 +76,23 @@ class Int8Encoder:
 
     def _session(self, threads: int) -> Any:
         if threads not in self._sessions:
-            runtime = _runtime()
+            runtime = onnx_runtime()
             options = runtime.SessionOptions()
             options.intra_op_num_threads = threads
             options.log_severity_level = 3
             # Idle threads would keep the cores from torch, and from the other stages.
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            convert = t5_graph if self._model.config.model_type == "t5" else classifier_graph
-            graph = cached(
-                f"int8 {INT8_VERSION} {self._checkpoint.fingerprint}", lambda: convert(self._model)
-            )
-            self._sessions[threads] = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self._sessions[threads] = runtime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
         return self._sessions[threads]
 
+    @cached_property
+    def _graph(self) -> bytes:
+        """Each session holds on to the bytes that it was given, so they share one copy."""
+        convert = t5_graph if self._model.config.model_type == "t5" else classifier_graph
+        return cached(f"int8 {INT8_VERSION} {self._checkpoint.fingerprint}", lambda: convert(self._model))
 
-def _runtime() -> Any:
+
+def onnx_runtime() -> Any:
     """Left to itself, ONNX Runtime stores a device id and reports its use to its makers."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime

@@ -40,8 +40,8 @@ def load_checkpoint(
             f"{folder}: lacks the weights {', '.join(sorted(absent)[:4])} that {auto_class} needs; "
             "use a checkpoint that was trained with this head"
         )
-    adapter = (folder, _adapter_digest(folder)) if is_adapter else ()
-    return Checkpoint(model.to(device).eval(), tokenizer, origin, *adapter)
+    digest = _adapter_digest(folder) if is_adapter and origin is None else None
+    return Checkpoint(model.to(device).eval(), tokenizer, origin, folder if is_adapter else None, digest)
 
 
 def load_config(folder: Path) -> Any:
@@ -109,13 +109,10 @@ def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tupl
 
 def _adapter_digest(folder: Path) -> str | None:
     """Of an adapter on a pinned base. Its merged weights differ in their last bits between machines."""
-    if (
-        has_local_base(folder)
-        or _has_vocabulary(folder)
-        or not re.fullmatch("[0-9a-f]{40}", _base(folder)[1] or "")
-    ):
+    config = _adapter_config(folder)
+    pinned = re.fullmatch("[0-9a-f]{40}", config.get("revision") or "")
+    if not pinned or has_local_base(folder) or _has_vocabulary(folder):
         return None
-    config = json.loads((folder / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
     # peft writes its set of target modules in any order.
     settled = {
         key: sorted(value, key=str) if isinstance(value, list) else value for key, value in config.items()
@@ -140,8 +137,12 @@ def _base_folder(adapter: Path) -> Path:
 
 
 def _base(adapter: Path) -> tuple[str, str | None]:
-    config = json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
+    config = _adapter_config(adapter)
     return config["base_model_name_or_path"], config.get("revision")
+
+
+def _adapter_config(adapter: Path) -> dict[str, Any]:
+    return json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
 
 
 def _has_vocabulary(folder: Path) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from stages.scorers.sharing import Row
+Row = dict[str, list[int]]
 
 # A CPU gains nothing from larger batches, which fall out of its cache.
 _CPU_BATCH_TOKENS = 2048

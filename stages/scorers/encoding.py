@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
-from stages.scorers.sharing import Row, pack
+from stages.scorers.batching import Row
+from stages.scorers.sharing import pack
 from stages.settings import PLACEHOLDER, ScorerSettings, Template
 
 _COUNTS_REMEMBERED = 4096
@@ -33,7 +35,8 @@ class Encoder:
     def __init__(self, tokenizer: Any, settings: ScorerSettings) -> None:
         self.tokenizer = tokenizer
         self.settings = settings
-        self._counts: dict[str, int] = {}
+        # The questions on a passage ask about the same sentences.
+        self.count_tokens = lru_cache(_COUNTS_REMEMBERED)(self._count_tokens)
 
     def encode(self, request: Request) -> Encoding:
         template = self._template(request)
@@ -55,14 +58,9 @@ class Encoder:
         request = self._shorten_oversized_parts(request, template)
         return self.settings.max_length - self._overhead(request, template)
 
-    def count_tokens(self, text: str) -> int:
-        """Remembered, since the questions on a passage ask about the same sentences."""
-        if text not in self._counts:
-            if len(self._counts) >= _COUNTS_REMEMBERED:
-                self._counts.clear()
-            # The space makes byte-level tokenizers count the text as they would in mid-passage.
-            self._counts[text] = len(self._tokenize(" " + text, add_special_tokens=False)["input_ids"])
-        return self._counts[text]
+    def _count_tokens(self, text: str) -> int:
+        # The space makes byte-level tokenizers count the text as they would in mid-passage.
+        return len(self._tokenize(" " + text, add_special_tokens=False)["input_ids"])
 
     def _packed(self, rows: list[Row], request: Request, template: Template) -> list[Row]:
         if not (self.settings.shared_context and rows):

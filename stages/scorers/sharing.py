@@ -12,8 +12,8 @@ from typing import Any
 import torch
 
 from stages.errors import InputError
+from stages.scorers.batching import Row
 
-Row = dict[str, list[int]]
 Batch = Mapping[str, torch.Tensor]
 
 # Which option a token belongs to, counted from 1; 0 is the shared start and the padding.

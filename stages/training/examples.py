@@ -25,14 +25,10 @@ _PER_TURN = 2
 
 @dataclass(frozen=True)
 class Example:
-    """With one candidate, `label` is 1 for right and 0 for wrong; with several, the right one's index.
-
-    Select-all options that share their context have one of the `verdicts` each instead.
-    """
+    """`labels` has 1 (right) or 0 for each candidate or, where they compete, the right one's index."""
 
     request: Request
-    label: int = 0
-    verdicts: tuple[int, ...] = ()
+    labels: tuple[int, ...]
 
 
 ExamplesOf = Callable[[Question, Case], list[Example]]
@@ -70,14 +66,14 @@ def option_examples(
     options = sorted(options)
     request, _, _ = stage.prepare(replace(case, survivors=options, accepted=[]))
     if case.question.multi and stage.scorer.settings.shared_context:
-        return [Example(request, verdicts=tuple(int(index in right) for index in options))]
+        return [Example(request, tuple(int(index in right) for index in options))]
     if case.question.multi:
         return [
-            Example(replace(request, candidates=(text,)), int(index in right))
+            Example(replace(request, candidates=(text,)), (int(index in right),))
             for index, text in zip(options, request.candidates, strict=True)
         ]
     (key,) = right
-    return [Example(request, options.index(key))] if len(options) > 1 else []
+    return [Example(request, (options.index(key),))] if len(options) > 1 else []
 
 
 def on_labelled_evidence(examples_of: ExamplesOf, budget: int, count: Callable[[str], int]) -> ExamplesOf:
@@ -98,5 +94,5 @@ def on_labelled_evidence(examples_of: ExamplesOf, budget: int, count: Callable[[
 def _alternating(examples: list[Example], chance: random.Random) -> list[Example]:
     """A right one, a wrong one, and so on, so that the first few of a question are balanced."""
     chance.shuffle(examples)
-    sides = ([example for example in examples if bool(example.label) == side] for side in (True, False))
+    sides = ([example for example in examples if any(example.labels) == side] for side in (True, False))
     return [example for example in chain.from_iterable(zip_longest(*sides)) if example is not None]

@@ -52,7 +52,7 @@ def examples_of(question: Question, case: Case) -> list[Example]:
     """The evidence against the other sentences that the filter would read: the passage, or the shortlist."""
     gold = gold_sentences(question, case.context)
     return [
-        Example(sentence_request(case.question, case.context.sentences[index].text), int(index in gold))
+        Example(sentence_request(case.question, case.context.sentences[index].text), (int(index in gold),))
         for index in (sorted({*case.logits["filter"], *gold}) if gold else ())
     ]
 

@@ -145,8 +145,7 @@ def _as_dataset(
 
     return Dataset.from_list(
         [
-            asdict(e.request)
-            | {"labels": list(e.verdicts) or [e.label], arguments.length_column_name: length(e.request)}
+            asdict(e.request) | {"labels": list(e.labels), arguments.length_column_name: length(e.request)}
             for e in examples
         ]
     )

@@ -142,6 +142,6 @@ def test_the_runtime_is_imported_with_its_telemetry_off(tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     script = (
         "import os, sys; from stages.backends import int8; assert 'onnxruntime' not in sys.modules; "
-        "int8._runtime(); print(os.environ['ORT_DISABLE_TELEMETRY'])"
+        "int8.onnx_runtime(); print(os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1"

@@ -36,7 +36,7 @@ def test_questions_on_one_passage_are_split_and_repeats_stay_together(tmp_path):
 
 def per_option(question, case):
     requests = (Request("", question.id, (option,), True) for option in question.options)
-    return [Example(request, int(index in question.answers)) for index, request in enumerate(requests)]
+    return [Example(request, (int(index in question.answers),)) for index, request in enumerate(requests)]
 
 
 @pytest.mark.parametrize("cap", [20, 41, 300])
@@ -51,7 +51,7 @@ def test_a_cap_is_met_exactly_from_all_over_the_data_and_in_balance(cap, tmp_pat
     assert len(per_question) == min(len(split.questions), (cap + 1) // 2)
     assert max(int(name.split("-")[1]) for name in per_question) > 90
     if cap < 200:
-        assert sum(example.label for example in drawn) == (cap + 1) // 2
+        assert sum(example.labels[0] for example in drawn) == (cap + 1) // 2
         assert len(read) <= 32
 
 
