@@ -5,12 +5,13 @@ python benchmarks/speed/report.py results/speed.json docs/images/speed.png
 
 import argparse
 import json
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from stages import Result, evaluate, read_questions
+from stages import Question, Result, evaluate, read_questions
 
 BASELINE = "plain"
 Measured = dict[str, dict[str, Any]]
@@ -25,9 +26,9 @@ def quality(figures: dict[str, Any]) -> tuple[float, list[float]]:
     return 100 * figures[metric], [100 * bound for bound in figures["intervals"].get(metric, ())]
 
 
-def on_all_of_dev(name: str, folder: Path) -> dict[str, Any] | None:
+def on_all_of_dev(name: str, folder: Path, questions: list[Question]) -> dict[str, Any] | None:
     """A timed sample says little of accuracy, so the whole split's is taken where a scores file has it."""
-    path, questions = folder / f"{name}-multirc.jsonl", read_questions("multirc:dev")
+    path = folder / f"{name}-multirc.jsonl"
     rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     results = [Result(row["id"], row["answers"]) for row in rows if "id" in row]
     return evaluate(questions, results) if len(results) == len(questions) else None
@@ -53,19 +54,24 @@ def print_tables(measured: Measured, accuracy: Measured) -> None:
 
 
 def draw(measured: Measured, accuracy: Measured, path: Path) -> None:
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
-    for name, scored in accuracy.items():
-        timed = measured[name]["multirc"]
-        point, (value, bounds) = speed(timed), quality(scored)
-        colour = "tab:blue" if "stages" in timed else "tab:gray"
-        axes.plot([point] * len(bounds), bounds, color=colour, alpha=0.4)
-        axes.plot(point, value, "o", color=colour)
-        axes.annotate(
-            f"{name}\nn={scored['questions']}", (point, value), (5, 3), textcoords="offset points", size=8
+    fastest_first = sorted(accuracy, key=lambda name: -speed(measured[name]["multirc"]))
+    for name, marker in zip(fastest_first, cycle("osD^vPX")):
+        timed, (value, (low, high)) = measured[name]["multirc"], quality(accuracy[name])
+        axes.errorbar(
+            speed(timed),
+            value,
+            [[value - low], [high - value]],
+            fmt=marker,
+            color="tab:blue" if "stages" in timed else "tab:gray",
+            elinewidth=0.8,
+            label=f"{name} ({accuracy[name]['questions']})",
         )
     axes.set(xscale="log", xlabel="questions a second", ylabel="F1a on MultiRC dev, with 95% interval")
-    axes.margins(x=0.15)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.25)
+    axes.legend(title="contender (questions scored)", loc="lower right")
     figure.savefig(path, dpi=130)
 
 
@@ -75,8 +81,9 @@ def main() -> None:
     parser.add_argument("picture", type=Path)
     args = parser.parse_args()
     measured = json.loads(args.record.read_text())["contenders"]
+    dev = read_questions("multirc:dev")
     accuracy = {
-        name: on_all_of_dev(name, args.record.parent) or own["multirc"]
+        name: on_all_of_dev(name, args.record.parent, dev) or own["multirc"]
         for name, own in measured.items()
         if "multirc" in own
     }
