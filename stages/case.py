@@ -23,6 +23,7 @@ class Case:
 
     `accepted` are the survivors that the eliminator is sure of, about which the answerer is not asked.
     `logits` (uncalibrated) and `probabilities` map a stage's role to its figure per sentence or option.
+    `verdicts` has each survivor's probability among the survivors, by which the answers were chosen.
     """
 
     id: str
@@ -35,18 +36,13 @@ class Case:
     answers: list[int] = field(default_factory=list)
     logits: dict[str, dict[int, float]] = field(default_factory=dict)
     probabilities: dict[str, dict[int, float]] = field(default_factory=dict)
+    verdicts: dict[int, float] = field(default_factory=dict)
     truncated: bool = False
     trace: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def undecided(self) -> list[int]:
         return [index for index in self.survivors if index not in self.accepted]
-
-    def verdicts(self) -> dict[int, float]:
-        """Each survivor's probability among the survivors, by the last stage that read it."""
-        screened = self.probabilities.get("eliminator", {})
-        accepted = {index: screened[index] if self.question.multi else 1.0 for index in self.accepted}
-        return self.probabilities["answerer"] | accepted
 
     def to_result(self, trace: bool = False) -> Result:
         relevance = self.probabilities.get("filter", {})
@@ -75,7 +71,7 @@ class Case:
 
     def _final_scores(self) -> list[float]:
         """A survivor's verdict; an eliminated option has the eliminator's, capped at any answer's."""
-        answered, screened = self.verdicts(), self.probabilities.get("eliminator", {})
+        answered, screened = self.verdicts, self.probabilities.get("eliminator", {})
         eliminated = {index: score for index, score in screened.items() if index not in answered}
         share = 1.0 if self.question.multi else max(1e-9, 1 - sum(eliminated.values()))
         scores = {index: score * share for index, score in answered.items()}

@@ -137,10 +137,14 @@ class EliminatorRule(Rule):
 
 
 class AnswererRule(Rule):
-    """Select-all takes the options that reach `threshold`, and at least the best `min_answers`."""
+    """Select-all takes the options that reach `threshold`, and at least the best `min_answers`.
+
+    `eliminator_weight` is the eliminator's share in the score by which they are chosen.
+    """
 
     threshold: Probability = 0.5
     min_answers: int = Field(default=0, ge=0)
+    eliminator_weight: Probability = 0.0
 
 
 RuleType = TypeVar("RuleType", bound=Rule)

@@ -80,9 +80,13 @@ class OptionStage(Stage[RuleType]):
             case.probabilities[self.role] = {}
             return []
         calibrated = rule.scale * np.array(list(logits.values())) + rule.bias
-        probabilities = expit(calibrated) if case.question.multi else softmax(calibrated)
-        case.probabilities[self.role] = dict(zip(logits, probabilities.tolist(), strict=True))
+        probabilities = option_probabilities(calibrated, case.question.multi)
+        case.probabilities[self.role] = dict(zip(logits, probabilities, strict=True))
         return sorted(logits, key=lambda index: -logits[index])
+
+
+def option_probabilities(logits: np.ndarray, multi: bool) -> list[float]:
+    return (expit(logits) if multi else softmax(logits)).tolist()
 
 
 def within_budget(case: Case, ranked: Iterable[int], budget: int, count: Callable[[str], int]) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from stages.context import Context
 from stages.demo.markup import bar, error_box, note, notice_boxes, percent, text
 from stages.demo.passage_view import passage_html, unit
+from stages.question import Question
 from stages.reports.text import counted, option_label
 from stages.result import Result
 
@@ -20,7 +21,7 @@ class Panels(NamedTuple):
 
 
 def result_panels(
-    question: str, context: Context, result: Result, skipped: Collection[str], notices: Sequence[str]
+    question: Question, context: Context, result: Result, skipped: Collection[str], notices: Sequence[str]
 ) -> Panels:
     trace = result.trace or {}
 
@@ -35,17 +36,20 @@ def result_panels(
         scored = len(result.evidence) + len(trace["filter"].get("dropped", []))
         passage += _cost(trace["filter"], counted(scored, unit(context)))
     if "eliminator" in trace:
-        eliminator = _options(result, "eliminator")
+        eliminator = _options(
+            result, "eliminator", [option.scores["eliminator"] for option in result.options]
+        )
         if all(option.status != "eliminated" for option in result.options):
             eliminator += note("Every option was spared; a higher threshold strikes some out.")
         eliminator += _options_cost(context, result, "eliminator")
     else:
         eliminator = absent("eliminator", "every option goes on to the answerer")
     return Panels(
-        _summary(question, context, result) + notice_boxes([*notices, *[_CUT] * result.truncated]),
+        _summary(question.question, context, result) + notice_boxes([*notices, *[_CUT] * result.truncated]),
         passage,
         eliminator,
-        _options(result, "answerer") + _options_cost(context, result, "answerer"),
+        _options(result, "answerer", _verdicts(result, question.multi))
+        + _options_cost(context, result, "answerer"),
     )
 
 
@@ -76,13 +80,17 @@ def _summary(question: str, context: Context, result: Result) -> str:
     )
 
 
-def _options(result: Result, role: str) -> str:
-    """Each stage's own probabilities, since its threshold applies to those."""
+def _verdicts(result: Result, multi: bool) -> list[float | None]:
+    """The survivors' scores among themselves, which may hold a share of the eliminator's."""
+    left = [None if option.status == "eliminated" else option.score for option in result.options]
+    total = 1.0 if multi else sum(filter(None, left))
+    return [score and score / total for score in left]
+
+
+def _options(result: Result, role: str, scores: Sequence[float | None]) -> str:
+    """`scores` are those to which the stage's threshold applies."""
     rows = []
-    for index, option in enumerate(result.options):
-        score = option.scores.get(role)
-        if score is None and role == "answerer" and option.status != "eliminated":
-            score = option.scores.get("eliminator")  # it was sure, and its score stands
+    for index, (option, score) in enumerate(zip(result.options, scores, strict=True)):
         if score is None:
             continue
         status = option.status if role == "answerer" or option.status == "eliminated" else "spared"

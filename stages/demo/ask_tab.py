@@ -180,9 +180,7 @@ class AskTab:
         sliders = {role: values[slider] for role, slider in self._sliders.items()}
         with collect_notices() as notices:
             result = asking.answer(pipeline, question, source.context, skip, sliders)
-        return result_panels(
-            question.question, source.context, result, skip, source.notices + notices
-        ), source
+        return result_panels(question, source.context, result, skip, source.notices + notices), source
 
 
 def model_choice(offer: Offer) -> gr.Dropdown:

@@ -68,6 +68,8 @@ def _rule(rule: Rule, *, multi: bool) -> str:
         parts = [
             f"selects options from {rule.threshold:.3g} up" if multi else "selects the best option",
             multi and rule.min_answers and f"at least {rule.min_answers}",
+            rule.eliminator_weight > 0
+            and f"with {rule.eliminator_weight:.0%} of the score from the eliminator",
         ]
     return ", ".join(str(part) for part in parts if part)
 

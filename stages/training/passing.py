@@ -28,7 +28,7 @@ _CHUNKS_PER_ROUND = 4
 _SECONDS_BETWEEN_NOTICES = 60
 _CACHE_FORMAT = 1
 _APPLIED_AFTER_SCORING = {
-    *("scale", "bias", "threshold", "drop", "accept", "min_options", "min_answers"),
+    *("scale", "bias", "threshold", "drop", "accept", "min_options", "min_answers", "eliminator_weight"),
     *("min_sentences", "max_sentences", "max_facts", "neighbour_weight"),
 }
 

@@ -9,8 +9,10 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from stages.answerer import Answerer
 from stages.case import open_cases
 from stages.context_filter import ContextFilter
+from stages.eliminator import Eliminator
 from stages.errors import InputError, notice
 from stages.hub.loading import load_stage
 from stages.hub.saving import fingerprint
@@ -22,7 +24,7 @@ from stages.training.backbone import Backbone, find_backbone, scorer_settings
 from stages.training.data import Data, Split, read_data
 from stages.training.evidence import gold_sentences
 from stages.training.lora import target_modules
-from stages.training.recipe import KINDS, FilterRecipe, Recipe, Source, StageRecipe
+from stages.training.recipe import KINDS, FilterRecipe, OptionStageRecipe, Recipe, Source, StageRecipe
 from stages.training.recipe_files import TINY_MODEL
 
 _PATHS_AND_PARTS = {"model", "reuse", "data", "pretrain", "training", "retriever"}
@@ -133,7 +135,7 @@ def plan_models(plans: dict[Role, Plan], device: torch.device, scratch: Path) ->
     for plan in plans.values():
         recipe = plan.recipe
         if recipe.reuse:
-            plan.reused = load_stage(recipe.reuse, plan.role, device)
+            plan.reused = _reused_stage(plan, recipe.reuse, device)
         if isinstance(recipe, FilterRecipe):
             plan.retriever = _retriever(recipe, plan.reused, find, device)
 
@@ -146,6 +148,16 @@ def ready_stage(plan: Plan) -> Any:
     if plan.retriever:
         plan.reused.retriever = plan.retriever
     return plan.reused
+
+
+def _reused_stage(plan: Plan, source: str, device: torch.device) -> Any:
+    """A model that changes its role leaves its rules behind."""
+    recipe = plan.recipe
+    if not (isinstance(recipe, OptionStageRecipe) and recipe.changes_role and recipe.reuse_role):
+        return load_stage(source, plan.role, device)
+    taken = load_stage(source, recipe.reuse_role, device)
+    settings = plan.with_fixed_rules().model_copy(update={"facts": taken.settings.facts})
+    return (Eliminator if plan.role == "eliminator" else Answerer)(taken.scorer, settings)
 
 
 def _head(plan: Plan) -> ScorerKind:

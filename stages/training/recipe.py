@@ -147,6 +147,7 @@ class EliminatorFit(Settings):
 
 class AnswererFit(Settings):
     metric: Literal["f1a", "f1m", "em"] = "f1a"
+    weights: bool = False
 
 
 class FilterRecipe(StageRecipe):
@@ -163,10 +164,22 @@ class FilterRecipe(StageRecipe):
 
 
 class OptionStageRecipe(StageRecipe):
-    """With `evidence_tokens`, training reads that much of the labelled evidence and no earlier stage."""
+    """With `evidence_tokens`, training reads that much of the labelled evidence and no earlier stage.
+
+    `reuse_role` names the stage to take from the reused pipeline, if it is not this one.
+    """
 
     shared_context: bool = False
     evidence_tokens: Count | None = None
+    reuse_role: Literal["eliminator", "answerer"] | None = None
+
+    @property
+    def changes_role(self) -> bool:
+        return self.reuse is not None and self.reuse_role not in (None, self.role)
+
+    @property
+    def fits(self) -> bool:
+        return super().fits or self.changes_role
 
     @model_validator(mode="after")
     def _can_share(self) -> Self:

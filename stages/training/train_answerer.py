@@ -16,6 +16,7 @@ from stages.case import Case
 from stages.evaluation import arithmetic
 from stages.question import Question
 from stages.scorers.base import Scorer
+from stages.settings import Kind
 from stages.training.command import main
 from stages.training.examples import ExamplesOf, option_examples
 from stages.training.fitting import Fitting, Labelled, option_labels
@@ -25,6 +26,8 @@ from stages.training.recipe import AnswererRecipe
 from stages.training.run import Run
 
 _THRESHOLDS = [step / 50 for step in range(1, 50)]
+_ELIMINATOR_WEIGHTS = [step / 20 for step in range(21)]
+_LEAST_CHANCE = 1e-6
 _CONFIDENCE_BINS = 5
 _FEWEST_WRONG_OPTIONS = 10
 
@@ -49,6 +52,8 @@ def train(run: Run, plan: Plan, earlier: Sequence[Any]) -> Answerer:
         starved = (option_labels(labelled, "answerer") == 0).sum() < _FEWEST_WRONG_OPTIONS
         fitting.calibrate_options(kind, fitting.held_out(skip="eliminator")[kind] if starved else labelled)
         fitting.set(kind, labelled)
+        if recipe.fit.weights:
+            choose_eliminator_weight(fitting, kind, labelled)
         if kind == "select_all":
             choose_threshold(fitting, labelled, recipe.fit.metric)
         else:
@@ -71,6 +76,22 @@ def options_to_learn_from(question: Question, case: Case, wrong_per_right: float
     else:
         wanted = len(case.survivors) - 1
     return right + wrong[: max(1, wanted)]
+
+
+def choose_eliminator_weight(fitting: Fitting, kind: Kind, labelled: Labelled) -> None:
+    """The one under which the keys are likeliest; accuracy would jump about on so few questions."""
+
+    def surprise(weight: float) -> float:
+        fitting.set(kind, labelled, eliminator_weight=weight)
+        chances = [
+            verdict if index in (question.answers or ()) else 1 - verdict
+            for question, case in labelled
+            for index, verdict in case.verdicts.items()
+            if question.multi or index in (question.answers or ())
+        ]
+        return -np.log(np.maximum(chances, _LEAST_CHANCE)).sum()
+
+    fitting.set(kind, labelled, eliminator_weight=min(_ELIMINATOR_WEIGHTS, key=surprise))
 
 
 def choose_threshold(fitting: Fitting, labelled: Labelled, metric: str) -> None:

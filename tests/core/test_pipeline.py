@@ -237,3 +237,36 @@ def test_the_answerer_is_not_asked_what_the_eliminator_is_sure_of(tiny_pipeline,
             assert all(scores(result)[answer] >= max(others, default=0) for answer in result.answers)
             assert bool(result.evidence) == bool(question.context)
     assert seen == {True, False}
+
+
+@pytest.mark.parametrize("weight", [0.3, 1])
+def test_a_blend_is_the_weighted_mean_of_the_two_stages_logits(tiny_pipeline, weight):
+    eliminator = with_rule(tiny_pipeline.eliminator, EliminatorRule(scale=2, bias=9, drop=1))
+    own, blended = (
+        Pipeline(tiny_pipeline.filter, eliminator, with_rule(tiny_pipeline.answerer, rule))
+        for rule in (AnswererRule(scale=0.1), AnswererRule(scale=0.1, eliminator_weight=weight))
+    )
+    questions, changed = random_questions(50), set()
+    results = zip(questions, own.predict(questions), blended.predict(questions), strict=True)
+    for question, before, after in results:
+        assert [o.scores for o in after.options] == [o.scores for o in before.options]
+        left = {i: o for i, o in enumerate(after.options) if o.status != "eliminated"}
+
+        def odds(scores):
+            return scores["eliminator"] ** weight * scores["answerer"] ** (1 - weight)
+
+        right = {i: odds(o.scores) for i, o in left.items()}
+        for index, option in left.items():
+            if question.multi:
+                wrong = odds({role: 1 - score for role, score in option.scores.items()})
+                assert option.score == pytest.approx(right[index] / (right[index] + wrong))
+                assert (index in after.answers) == (option.score >= 0.5)
+            else:
+                share = option.score / sum(o.score for o in left.values())
+                assert share == pytest.approx(right[index] / sum(right.values()))
+        assert question.multi or after.answers == [max(right, key=right.get)]
+        changed |= {question.multi} if after.answers != before.answers else set()
+    assert changed == {True, False}
+    assert list(blended.predict(questions, skip="eliminator")) == list(
+        own.predict(questions, skip="eliminator")
+    )

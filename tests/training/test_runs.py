@@ -97,6 +97,21 @@ def test_a_reused_stage_keeps_its_weights_and_a_fixed_count_needs_no_threshold(
         assert len(result.evidence) == 1
 
 
+def test_a_good_answerer_can_eliminate_and_then_outweighs_a_poor_one(smoke_run, trainers, held_out, tmp_path):
+    reuse = ["--filter", smoke_run, "--eliminator", smoke_run, "--eliminator.reuse_role answerer"]
+    flags = "--eliminator.rule.threshold 0 --answerer.fit.weights --max_steps 1 --output_dir"
+    assert train("smoke", *reuse, flags, tmp_path) == 0
+    assert len(trainers) == 1
+    assert weights(tmp_path / "eliminator") == weights(smoke_run / "answerer")
+    saved = manifest(tmp_path)
+    assert saved["eliminator"]["fitted_for"] == ["select_all", "select_one"]
+    assert min(saved["answerer"][kind]["eliminator_weight"] for kind in ("select_all", "select_one")) > 0.5
+    qa = Pipeline.from_pretrained(tmp_path)
+    together, alone = (evaluate(held_out, qa.predict(held_out, skip=skip)) for skip in ([], ["eliminator"]))
+    assert together["accuracy"] > 0.85 > alone["accuracy"]
+    assert "of the score from the eliminator" in (tmp_path / "README.md").read_text(encoding="utf-8")
+
+
 def test_the_reported_split_changes_no_weight_and_no_threshold(trainers, tmp_path):
     for name, answers in (("a", [0]), ("b", [1])):
         report = write_rows(
