@@ -21,6 +21,7 @@ from stages.scorers.encoding import Encoder, Request
 from stages.scorers.sharing import reading_options
 from stages.settings import ScorerSettings
 from stages.training.arguments import data_seed
+from stages.training.cpu_speed import speed_up
 from stages.training.examples import Example
 from stages.training.resuming import Resumable
 
@@ -67,6 +68,7 @@ class ScorerTrainer(Trainer):
         )
         if settings.shared_context and arguments.n_gpu > 1:
             raise InputError("shared_context needs a process for each GPU; start it with `accelerate launch`")
+        speed_up(self.model, arguments)
         self._settings = settings
         # The loss below is a mean over its own batch, which the Trainer has to scale when it accumulates.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
