@@ -1,4 +1,4 @@
-"""Prints the tables of docs/paper.md from the scores files that run.py wrote.
+"""Prints the tables, with each gain and its paired interval, from the scores files that run.py wrote.
 
 python benchmarks/paper/report.py results/paper
 """

@@ -1,5 +1,7 @@
 """The rows of the paper's tables at small scale, each as the words that follow `stages train`."""
 
+from collections.abc import Sequence
+
 SMALL = """
     --model cross-encoder/nli-deberta-v3-xsmall@a150876415327c80daeff35ca6f68f5ed8cf5c24
     --max_examples 2000 --max_held_out 250 --num_train_epochs 1 --per_device_train_batch_size 8
@@ -11,7 +13,7 @@ TABLES = ("multirc", "openbookqa", "openbookqa-race")
 FULL_SIZE_ROW = "openbookqa-bert-base"
 
 
-def training_rows(runs: str) -> dict[str, list[str]]:
+def training_rows(runs: str, flags: Sequence[str] = ()) -> dict[str, list[str]]:
     """In an order in which they can run: a row may take stages from the folders of earlier ones."""
     rows = {}
     for table in TABLES:
@@ -30,7 +32,7 @@ def training_rows(runs: str) -> dict[str, list[str]]:
     return {
         name: [
             word.replace("RUNS", runs)
-            for word in f"{command} --output_dir RUNS/{name} --cache_dir RUNS/cache".split()
+            for word in [*f"{command} --output_dir RUNS/{name} --cache_dir RUNS/cache".split(), *flags]
         ]
         for name, command in rows.items()
     }

@@ -3,6 +3,7 @@
 python benchmarks/paper/run.py                   # all rows; repeat it to go on after a stop
 python benchmarks/paper/run.py multirc-cf-aq     # one, once those that it builds on have run
 python benchmarks/paper/run.py --print           # the `stages train` command of each row
+python benchmarks/paper/run.py --flags="--use_cpu --bf16"    # faster on a CPU that has bfloat16
 """
 
 import argparse
@@ -28,7 +29,8 @@ from stages.training.flags import parse_order
 from stages.training.passing import pass_through
 
 
-def run_row(row: str, words: list[str], runs: Path, results: Path) -> None:
+def run_row(row: str, flags: list[str], runs: Path, results: Path) -> None:
+    words = training_rows(str(runs), flags)[row]
     if status := train([*words, "--resume"]):
         raise SystemExit(status)
     data, split = parse_order(words, None).recipe.data, reported_split(row)
@@ -40,7 +42,7 @@ def run_row(row: str, words: list[str], runs: Path, results: Path) -> None:
     job = Job(read_questions(split), row, context=context, closed_book=data.closed_book)
     facts = {
         "data": split,
-        "command": shlex.join(["stages", "train", *training_rows("runs")[row]]),
+        "command": shlex.join(["stages", "train", *training_rows("runs", flags)[row]]),
         "backends": pipeline.backends,
         "every": 1,
         "limit": None,
@@ -75,16 +77,17 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", help="by default, those that have no scores file yet")
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="for the pipelines and their cache")
     parser.add_argument("--results", type=Path, default=Path("results/paper"))
+    parser.add_argument("--flags", type=shlex.split, default=[], help="more flags for `stages train`")
     parser.add_argument("--print", action="store_true")
     args = parser.parse_args()
-    commands = training_rows(str(args.runs))
+    commands = training_rows(str(args.runs), args.flags)
     if unknown := [row for row in args.rows if row not in commands]:
         parser.error(f"there is no row {unknown[0]}; choose from {', '.join(commands)}")
     for row in args.rows or commands:
         if args.print:
             print(shlex.join(["stages", "train", *commands[row]]))
         elif args.rows or not (args.results / f"{row}.jsonl").exists():
-            run_row(row, commands[row], args.runs, args.results)
+            run_row(row, args.flags, args.runs, args.results)
 
 
 if __name__ == "__main__":
