@@ -5,6 +5,7 @@ python benchmarks/speed/report.py results/speed.json docs/images/speed.png
 
 import argparse
 import json
+from collections.abc import Iterable, Iterator
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ def speed(figures: dict[str, Any]) -> float:
 
 def quality(figures: dict[str, Any]) -> tuple[float, list[float]]:
     metric = "f1a" if "f1a" in figures else "accuracy"
-    return 100 * figures[metric], [100 * bound for bound in figures["intervals"].get(metric, ())]
+    # One question has no interval.
+    return 100 * figures[metric], [100 * bound for bound in figures["intervals"].get(metric, (0, 1))]
 
 
 def on_all_of_dev(name: str, folder: Path, questions: list[Question]) -> dict[str, Any] | None:
@@ -34,23 +36,48 @@ def on_all_of_dev(name: str, folder: Path, questions: list[Question]) -> dict[st
     return evaluate(questions, results) if len(results) == len(questions) else None
 
 
-def print_tables(measured: Measured, accuracy: Measured) -> None:
-    for workload in ("multirc", "openbookqa", "document"):
-        print(
-            f"\n| {workload} | timed on | questions a second | against plain | scored on | F1a or accuracy |"
-        )
-        print("|---" * 6 + "|")
-        for name, own in measured.items():
-            if timed := own.get(workload):
-                scored = accuracy[name] if workload == "multirc" else timed
-                value, bounds = quality(scored)
-                interval = "–".join(f"{bound:.1f}" for bound in bounds) or "one passage"
-                ratio = speed(timed) / speed(measured[BASELINE][workload])
-                cells = [timed["questions"], f"{speed(timed):.3g}", f"{ratio:.2f}×", scored["questions"]]
-                print(f"| `{name}` | {' | '.join(map(str, cells))} | {value:.1f} ({interval}) |")
-    print("\n| | seconds to the first answer | peak memory, GB |\n|---|---|---|")
-    for name, own in measured.items():
-        print(f"| `{name}` | {own['seconds_to_first_answer']} | {own['peak_gigabytes']} |")
+def table(header: list[str], rows: Iterable[list[object]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in (header, ["---"] * len(header), *rows))
+
+
+def speed_tables(measured: Measured, accuracy: Measured) -> Iterator[str]:
+    def cells(name: str, workload: str, scored: dict[str, Any]) -> list[object]:
+        timed, (value, (low, high)) = measured[name][workload], quality(scored)
+        ratio = speed(timed) / speed(measured[BASELINE][workload])
+        rates = [f"{speed(timed):#.2g}", f"{ratio:.{1 if ratio > 2 else 2}f}×"]
+        return [f"`{name}`", timed["questions"], *rates, f"{value:.1f} ({low:.1f}–{high:.1f})"]
+
+    shared = ["timed on", "questions a second", f"against `{BASELINE}`"]
+    costs = ("peak_gigabytes", "seconds_to_first_answer")
+    yield table(
+        ["MultiRC", *shared, "F1a", "scored on", "memory, GB", "seconds to the first answer"],
+        (
+            [*cells(name, "multirc", scored), scored["questions"], *(measured[name][cost] for cost in costs)]
+            for name, scored in accuracy.items()
+        ),
+    )
+    for workload, title, metric in (
+        ("openbookqa", "OpenBookQA", "accuracy"),
+        ("document", "5,000 words", "F1a"),
+    ):
+        rows = (cells(name, workload, own[workload]) for name, own in measured.items() if workload in own)
+        yield table([title, *shared, metric], rows)
+
+
+def profile_table(record: dict[str, Any]) -> str:
+    profiles = {name: own for name, own in record.items() if name not in ("hardware", "peak")}
+    rows: list[list[object]] = []
+    for kind in ("stage", "work"):
+        shares = [own[f"share_by_{kind}"] for own in profiles.values()]
+        for part in max(shares, key=len):
+            rows.append([f"by {kind}: {part}", *(f"{100 * own.get(part, 0):.0f}" for own in shares)])
+    rows.append(
+        [
+            "**share of the int8 peak**",
+            *(f"**{100 * p['share_of_int8_peak']:.0f}**" for p in profiles.values()),
+        ]
+    )
+    return table(["", *(f"`{name}` ({own['questions']} questions)" for name, own in profiles.items())], rows)
 
 
 def draw(measured: Measured, accuracy: Measured, path: Path) -> None:
@@ -77,7 +104,7 @@ def draw(measured: Measured, accuracy: Measured, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("record", type=Path, help="what run.py wrote; scores files are looked for beside it")
+    parser.add_argument("record", type=Path, help="what run.py wrote; the other results lie beside it")
     parser.add_argument("picture", type=Path)
     args = parser.parse_args()
     measured = json.loads(args.record.read_text())["contenders"]
@@ -87,7 +114,9 @@ def main() -> None:
         for name, own in measured.items()
         if "multirc" in own
     }
-    print_tables(measured, accuracy)
+    print(*speed_tables(measured, accuracy), sep="\n\n")
+    if (profile := args.record.with_name("time-shares.json")).exists():
+        print("\n" + profile_table(json.loads(profile.read_text())))
     draw(measured, accuracy, args.picture)
 
 

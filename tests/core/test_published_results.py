@@ -3,6 +3,8 @@
 import json
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,3 +47,11 @@ def test_the_code_on_the_fast_pipelines_card_gives_its_score():
         wrong, right = scorer.score([request])[0].logits
         assert right == pytest.approx(label_logit(scope["logits"], 1).item(), abs=tolerance)
         assert wrong < 0 < right
+
+
+def test_the_tables_on_speed_are_those_of_the_result_files(data_dir, tmp_path):
+    command = [sys.executable, "benchmarks/speed/report.py", "results/speed.json", tmp_path / "speed.png"]
+    tables = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").strip().split("\n\n")
+    page = (ROOT / "docs/performance.md").read_text(encoding="utf-8")
+    assert len(tables) == 4
+    assert [table for table in tables if table not in page] == []
