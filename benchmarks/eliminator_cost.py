@@ -51,6 +51,9 @@ def main():
     qa = Pipeline.from_pretrained(args.model)
     if qa.fingerprint != header["fingerprints"]["model"]:
         parser.error(f"{args.scores} was not made by {args.model}")
+    rules = (qa.answerer.settings.select_all, qa.answerer.settings.select_one)
+    if any(rule.eliminator_weight for rule in rules):
+        parser.error(f"{args.model} blends both models' scores; use stages evaluate --skip eliminator")
     by_id = {question.id: question for question in read_questions(args.data)}
     questions, book = [by_id[row["id"]] for row in rows], dataset_context(args.data)
     runs = {

@@ -136,7 +136,7 @@ def _unfitted_kinds(manifest: Manifest) -> Iterable[str]:
     for kind in ("select_all", "select_one"):
         if roles := [role for role, entry in stage_entries(manifest).items() if kind not in entry.fitted_for]:
             yield (
-                f"Not fitted for {kind.replace('_', '-')} questions: the {' and the '.join(roles)}. "
+                f"Not fitted for {kind.replace('_', '-')} questions: the {', the '.join(roles)}. "
                 "Scores and thresholds may be off for those."
             )
 
