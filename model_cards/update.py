@@ -52,8 +52,8 @@ def evaluations(name: str) -> list[dict[str, Any]]:
                 "dataset": dataset,
                 "split": split + "-sample" * (every > 1),
                 "questions": summary["questions"],
-                "metrics": {metric: round(summary[metric], 4) for metric in metrics},
-                "intervals": {m: [round(bound, 4) for bound in summary["intervals"][m]] for m in metrics},
+                "metrics": {metric: round(summary[metric], 6) for metric in metrics},
+                "intervals": {m: [round(bound, 6) for bound in summary["intervals"][m]] for m in metrics},
                 "context": summary["context"],
                 "hardware": summary["run"]["hardware"],
                 "command": f"stages evaluate {dataset}:{split} --model {model}"
