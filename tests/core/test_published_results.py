@@ -49,9 +49,44 @@ def test_the_code_on_the_fast_pipelines_card_gives_its_score():
         assert wrong < 0 < right
 
 
+@pytest.mark.real_models
+@pytest.mark.parametrize("name", ["multirc-deberta-v3", "openbookqa-deberta-v3"])
+def test_a_trained_pipeline_answers_by_its_context(name):
+    qa = Pipeline.from_pretrained(ROOT / "model_cards" / name, device="cpu", backend="torch")
+    causes = ["a flood", "a fire", "a strike", "a storm"]
+    for index in (0, 2):
+        context = f"The mill stood by the road. It was closed by {causes[index]}. Its owner kept bees."
+        result = qa("What closed the mill?", causes, context=context, multi=name.startswith("multirc"))
+        assert result.answers == [index]
+
+
+def test_the_shipped_weights_come_to_30_mb_at_most():
+    sizes = [path.stat().st_size for path in ROOT.glob("model_cards/**/*.safetensors")]
+    assert 0 < sum(sizes) <= 30e6
+
+
+def printed_tables(*command):
+    printed = subprocess.check_output([sys.executable, "-Xutf8", *command], cwd=ROOT, encoding="utf-8")
+    return printed.strip().split("\n\n")
+
+
 def test_the_tables_on_speed_are_those_of_the_result_files(data_dir, tmp_path):
-    command = [sys.executable, "benchmarks/speed/report.py", "results/speed.json", tmp_path / "speed.png"]
-    tables = subprocess.check_output(command, cwd=ROOT, encoding="utf-8").strip().split("\n\n")
+    tables = printed_tables("benchmarks/speed/report.py", "results/speed.json", tmp_path / "speed.png")
     page = (ROOT / "docs/performance.md").read_text(encoding="utf-8")
     assert len(tables) == 4
+    assert [table for table in tables if table not in page] == []
+
+
+@pytest.mark.parametrize("data", ["multirc", "openbookqa"])
+def test_a_trained_eliminators_gain_is_that_of_the_result_files(data, data_dir):
+    runs = [f"results/{data}-deberta-v3-{data}{suffix}.jsonl" for suffix in ("-no-eliminator", "")]
+    (printed,) = printed_tables("benchmarks/paper/compare.py", *runs)
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    assert printed.rpartition("gain: ")[2] in page
+
+
+def test_our_rows_of_the_papers_tables_are_those_of_the_result_files(data_dir):
+    tables = printed_tables("benchmarks/paper/report.py", "results/paper")
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    assert len(tables) == 5
     assert [table for table in tables if table not in page] == []
