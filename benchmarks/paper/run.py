@@ -50,8 +50,6 @@ def run_row(row: str, flags: list[str], runs: Path, results: Path) -> None:
         "training": _budgets(runs / row),
     }
 
-    results.mkdir(parents=True, exist_ok=True)
-
     def write(name: str, answered: Iterable[Case], source: Pipeline, **more: Any) -> None:
         record = Record(job.fingerprints | {"model": source.fingerprint}, {"model": name} | facts | more)
         write_scores(results / f"{name}.jsonl", record, job, (case.to_result() for case in answered))
