@@ -174,3 +174,14 @@ def test_the_command_needs_no_torch_and_writes_a_missing_card(hub, run_folder, t
     )
     assert (done.returncode, done.stdout) == (0, f"{hub.url}/me/qa\n"), done.stderr
     assert b"library_name: qa-stages" in hub.files("me/qa")["README.md"]
+
+
+@pytest.mark.parametrize("name", ["multirc-fast", "multirc-deberta-v3", "openbookqa-deberta-v3"])
+def test_a_shipped_pipeline_is_pushed_whole(hub, name):
+    folder = Path(__file__).parents[2] / "model_cards" / name
+    assert main(["push", str(folder), f"me/{name}"]) == 0
+    pushed = hub.files(f"me/{name}")
+    own = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    assert pushed.keys() == own.keys()
+    assert [file for file in own if file != "README.md" and pushed[file] != own[file].read_bytes()] == []
+    assert f"me/{name}" in pushed["README.md"].decode()
