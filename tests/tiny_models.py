@@ -13,6 +13,7 @@ from stages.chain.retrieval import Retriever
 from stages.chain.rules import AnswererRule, EliminatorRule, FilterRule, StageSettings
 from stages.scorers.local.catalogue import SCORERS, default_settings
 from stages.scorers.local.checkpoint import Checkpoint
+from stages.scorers.local.embedder import LocalEmbedder
 
 WORDS = """the a of and in to was is it why what who did mill close closed flood fire river town water wheel
 bread baker spring winter filler sentence number yes no question response options answer does correctly"""
@@ -75,7 +76,7 @@ def tiny_pipeline():
         filter=ContextFilter(
             tiny_scorer("BertForSequenceClassification", "filter", num_labels=1),
             for_both_kinds(filter_rule),
-            Retriever(embedder=tiny_checkpoint("BertModel", seed=1)),
+            Retriever(embedder=LocalEmbedder(tiny_checkpoint("BertModel", seed=1))),
         ),
         eliminator=Eliminator(
             tiny_scorer("BertForSequenceClassification", seed=2, id2label=NLI_LABELS),

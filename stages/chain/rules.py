@@ -153,10 +153,12 @@ class RetrieverSettings(Settings):
     """Shortlists `size` sentences from a context of more than `above`.
 
     With an embedding model, the TF-IDF cosine times `lexical_weight` is added to the dense score. TF-IDF's
-    `terms` are English words, or runs of characters, which suit any language.
+    `terms` are English words, or runs of characters, which suit any language. With `int8_embedder`,
+    a filter on the int8 backend also embeds in int8.
     """
 
     size: Count = 15
     above: Count = 40
     lexical_weight: float = Field(default=0.5, ge=0)
     terms: Terms = "words"
+    int8_embedder: bool = False

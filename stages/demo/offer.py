@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
-from transformers.utils import logging
-
 from stages.demo.sources import Source
 from stages.errors import InputError
 from stages.pipeline import Pipeline
@@ -34,11 +31,6 @@ class Offer:
         documents: Source | None = None,
     ) -> "Offer":
         """`stages` names, by role, the models that replace a stage of every pipeline."""
-        # One switch turns off the bars for loading weights, and those for a download of minutes with them.
-        show_downloads = not are_progress_bars_disabled()
-        logging.disable_progress_bar()
-        if show_downloads:
-            enable_progress_bars()
         pipelines: dict[str, Pipeline] = {}
         for model in dict.fromkeys(models):
             # Visitors see a folder's name, not where it lies.

@@ -74,13 +74,16 @@ def record_path(journal: Path) -> Path:
 
 
 def describe_hardware(device: str | None, processes: int) -> str:
-    import torch
+    from stages.scorers.local.cpu import is_surely_cpu, thread_count
 
-    from stages.scorers.local.devices import pick_device
+    parts = [_processor(), f"{os.cpu_count()} cores", f"threads: {thread_count()}"]
+    if not is_surely_cpu(device):
+        import torch
 
-    parts = [_processor(), f"{os.cpu_count()} cores", f"torch threads: {torch.get_num_threads()}"]
-    if (used := pick_device(device)).type != "cpu":
-        parts.append(torch.cuda.get_device_name(used) if used.type == "cuda" else used.type)
+        from stages.scorers.local.devices import pick_device
+
+        if (used := pick_device(device)).type != "cpu":
+            parts.append(torch.cuda.get_device_name(used) if used.type == "cuda" else used.type)
     if processes > 1:
         parts.append(f"{processes} processes")
     return ", ".join(parts)

@@ -141,14 +141,6 @@ def _record(job: Job, pipeline: "Pipeline", replaces: int | None) -> Record:
 def _load(job: Job) -> "Pipeline":
     if sys.stderr.isatty():
         notice(f"loading {job.labels.get('model', job.model)} ...")
-    from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
-    from transformers.utils import logging
-
     from stages.pipeline import Pipeline
 
-    # Bars for loading weights would litter the trace; those for a download of minutes are wanted.
-    show_downloads = not are_progress_bars_disabled()
-    logging.disable_progress_bar()
-    if show_downloads:
-        enable_progress_bars()
     return Pipeline.from_pretrained(job.model, job.revision, job.device, backend=job.backend, **job.stages)

@@ -18,7 +18,7 @@ _PROMPTED = ("seq2seq", "chat")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-# Raise it with any change to the graphs, so that neither the cache nor a resumed job mixes old and new.
+# Raise it with any change to how the graphs round, so that no cache and no resumed job mixes old and new.
 INT8_VERSION = 1
 
 
@@ -86,7 +86,8 @@ class ScorerSettings(Settings):
     """`positive_label` is the output of a classification head that means "right" or "relevant".
 
     The `backend` "auto" is the fastest that the machine has for this model, at reduced precision.
-    With `shared_context` one pass scores all options, which takes a model that was trained so.
+    With `shared_context` one pass scores all options: a head must be trained so, and T5 loses a little
+    accuracy. With `int8_decoder`, the int8 backend also computes T5's decoder in int8.
     """
 
     kind: str
@@ -97,6 +98,7 @@ class ScorerSettings(Settings):
     positive_label: int | None = Field(default=None, ge=0)
     backend: Backend = "torch"
     shared_context: bool = False
+    int8_decoder: bool = False
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -105,10 +107,9 @@ class ScorerSettings(Settings):
             raise ValueError("only the select_one template of a seq2seq or chat scorer may list {options}")
         if self.kind == "chat" and (self.select_all.pair or self.select_one.pair):
             raise ValueError("a chat scorer's templates have no pair")
-        if self.shared_context and (
-            prompted or not (self.select_all.ends_in_candidate and self.select_one.ends_in_candidate)
-        ):
-            raise ValueError("shared_context needs an encoder, and templates that end in {candidate}")
+        ends_in_candidate = self.select_all.ends_in_candidate and self.select_one.ends_in_candidate
+        if self.shared_context and self.kind != "seq2seq" and (prompted or not ends_in_candidate):
+            raise ValueError("shared_context needs T5, or an encoder with templates that end in {candidate}")
         if prompted:
             for template in (self.select_all, self.select_one):
                 if len(template.labels) < 2 or (len(template.labels) > 2 and not template.lists_options):

@@ -84,11 +84,12 @@ class Loader:
         scorer = entry.model and self._local().scorer(*location.find(entry.model), entry.scorer)
         if role != "filter":
             return _stage(role, scorer, settings)
-        embedder = entry.embedder and self._local().embedder(*location.find(entry.embedder))
+        backend, int8 = entry.scorer.backend if entry.scorer else "torch", entry.retriever.int8_embedder
+        embedder = entry.embedder and self._local().embedder(*location.find(entry.embedder), backend, int8)
         return ContextFilter(scorer, settings, Retriever(entry.retriever, embedder))
 
     def _local(self) -> Any:
-        """Imported late, so that a pipeline without local models runs without torch."""
+        """Imported late, since a pipeline may have no local models."""
         from stages.scorers.local.catalogue import LocalModels
 
         self._models = self._models or LocalModels(self._device, self._backend)

@@ -51,7 +51,7 @@ def save_pipeline(
                 f"the {name} is a {type(model).__name__}, and only local models can be saved; "
                 "save a pipeline without it, and add it after loading with Pipeline.from_stages"
             )
-        checkpoint = model.checkpoint if name in ROLES else model
+        checkpoint = model.checkpoint
         origin = checkpoint.origin
         if link and origin is not None:
             return ModelReference(repo=origin.repo, revision=origin.commit, path=origin.subfolder)

@@ -139,7 +139,7 @@ def test_the_window_shuts_out_the_least_relevant_sentences(tiny_pipeline):
 def test_a_shared_book_is_embedded_once(tiny_pipeline):
     book = Context.from_sentences([f"filler number {i}" for i in range(200)], kind="lines")
     embedded = []
-    hook = tiny_pipeline.filter.retriever.embedder.model.register_forward_hook(
+    hook = tiny_pipeline.filter.retriever.embedder.checkpoint.model.register_forward_hook(
         lambda module, inputs, output: embedded.append(len(output.last_hidden_state))
     )
     results = [tiny_pipeline(WHY, OPTIONS, book) for _ in range(3)]

@@ -13,7 +13,7 @@ from stages import Pipeline
 from stages.cards.render import OWN_REPO
 from stages.cli import main
 from stages.manifest import read_manifest
-from stages.scorers.local.heads import label_logit
+from stages.scorers.local.head_step import label_logit
 from stages.scorers.protocol import Request
 
 ROOT = Path(__file__).parents[2]

@@ -80,7 +80,7 @@ def test_a_template_must_name_all_three_parts():
 
 def test_batches_hold_each_row_once_with_little_padding():
     lengths = [10, 500, 12, 480, 11, 490, 500, 470, 90]
-    batches = list(batches_by_length(lengths, torch.device("cpu")))
+    batches = list(batches_by_length(lengths, compact=True))
     assert sorted(position for batch in batches for position in batch) == list(range(len(lengths)))
     assert sum(len(batch) * lengths[batch[0]] for batch in batches) < 1.05 * sum(lengths)
 

@@ -47,7 +47,8 @@ def test_context_and_question_are_read_once():
         == "[CLS] the river [SEP] why [CLS] a flood [SEP] [CLS] a fire [SEP]"
     )
     assert row["position_ids"] == [0, 1, 2, 3, 4, 0, 5, 6, 7, 0, 5, 6, 7]
-    _, sees, read = sharing.layout(pad_rows([row], 0))
+    owners, positions = (pad_rows([row], 0)[name] for name in (sharing.OWNER, "position_ids"))
+    sees, read = sharing.sight(owners, positions, False), sharing.first_tokens(owners, positions)
     assert read[0].nonzero()[:, 0].tolist() == [5, 9]
     assert sees[0, 2].nonzero()[:, 0].tolist() == [0, 1, 2, 3, 4]
     assert sees[0, 10].nonzero()[:, 0].tolist() == [1, 2, 3, 4, 9, 10, 11, 12]

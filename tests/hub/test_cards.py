@@ -169,7 +169,7 @@ def test_the_code_on_a_pushed_card_runs(hub, tiny_pipeline):
     ours, embedder, *plain = run_snippets(card)
 
     assert len(ours["result"].answers) == 1
-    assert_same_outputs(embedder, tiny_pipeline.filter.retriever.embedder)
+    assert_same_outputs(embedder, tiny_pipeline.filter.retriever.embedder.checkpoint)
     stages = (tiny_pipeline.filter, tiny_pipeline.eliminator, tiny_pipeline.answerer)
     for snippet, stage in zip(plain, stages, strict=True):
         assert_same_outputs(snippet, stage.scorer.checkpoint)

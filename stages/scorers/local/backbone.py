@@ -11,12 +11,14 @@ import transformers
 
 from stages.errors import InputError, notice
 from stages.hub.download import download, first_line
+from stages.scorers.local.adapters import holds_adapter
 from stages.scorers.local.catalogue import SCORERS
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.local.heads import FILTER_TEMPLATE, OPTION_TEMPLATE, entailment_label
+from stages.scorers.local.outline import can_share
 from stages.scorers.local.sharing import require_sharing
 from stages.scorers.local.tiny import write_tiny_model
-from stages.scorers.local.weights import ADAPTER_FILES, load_config, load_model, load_tokenizer
+from stages.scorers.local.weights import load_config, load_model, load_tokenizer
 from stages.scorers.settings import HubOrigin, ScorerKind, ScorerSettings
 
 _USUAL_WINDOW = 512
@@ -81,7 +83,7 @@ def find_backbone(source: str, scratch: Path) -> Backbone:
         repo, _, revision = source.partition("@")
         folder = download(repo, revision or None)
         backbone = Backbone(repo, folder, HubOrigin(repo, folder.name))
-    if (backbone.folder / ADAPTER_FILES[0]).is_file():
+    if holds_adapter(backbone.folder):
         raise InputError(
             f"{source} is an adapter; reuse it as it is, or train it with lora.merge to build on it"
         )
@@ -112,7 +114,7 @@ def scorer_settings(backbone: Backbone, recipe: Any, kind: ScorerKind) -> Scorer
         head = {"num_labels": outputs, "positive_label": outputs - 1 if kept is None else kept}
     window = recipe.max_length or min(_USUAL_WINDOW, limit or _USUAL_WINDOW)
     if shared := recipe.role != "filter" and recipe.shared_context:
-        require_sharing(backbone.config)
+        require_sharing(can_share(backbone.config), backbone.config.model_type)
     return ScorerSettings(
         kind=kind,
         select_all=template,

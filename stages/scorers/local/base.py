@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar
 
-import torch
+import numpy as np
 
 from stages.scorers.local.backends import resolve_backend
-from stages.scorers.local.batching import batches_by_length, pad_rows
+from stages.scorers.local.batching import Row, batches_by_length, pad_rows
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.local.prompts import Encoding, PromptBuilder
 from stages.scorers.local.sharing import require_sharing, score_count
@@ -25,7 +25,8 @@ _ACCELERATOR_SPEEDUP = 100
 class LocalScorer(ABC):
     """A scorer whose model is loaded by the transformers class `auto_class`.
 
-    `lists_options` tells that one input holds all the options of a select-one question.
+    `lists_options` tells that one input holds all the options of a select-one question. Only the methods
+    that compute in torch import it, since the int8 backend runs without.
     """
 
     auto_class: ClassVar[str]
@@ -34,11 +35,11 @@ class LocalScorer(ABC):
 
     def __init__(self, checkpoint: Checkpoint, settings: ScorerSettings) -> None:
         if settings.shared_context:
-            require_sharing(checkpoint.model.config)
+            require_sharing(checkpoint.outline.can_share, checkpoint.outline.model_type)
         self.checkpoint = checkpoint
         self.settings = settings
-        self.backend = resolve_backend(settings.backend, checkpoint.model)
-        self._prompts = self.prompt_builder(checkpoint.tokenizer, settings)
+        self.backend = resolve_backend(settings.backend, checkpoint)
+        self._prompts = self.prompt_builder(checkpoint.light_tokenizer, settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is built anew, which also chooses its backend for the machine that it arrives on."""
@@ -55,13 +56,11 @@ class LocalScorer(ABC):
 
     @property
     def tokens_per_chunk(self) -> float:
-        model = self.checkpoint.model
-        return (
-            _CPU_WORK * (1 if model.device.type == "cpu" else _ACCELERATOR_SPEEDUP) / model.num_parameters()
-        )
+        speed = 1 if self.checkpoint.on_cpu else _ACCELERATOR_SPEEDUP
+        return _CPU_WORK * speed / self.checkpoint.outline.parameters
 
     def score(self, requests: Sequence[Request]) -> list[Scores]:
-        with self.checkpoint.lock, torch.inference_mode():
+        with self.checkpoint.lock:
             encodings = [self._prompts.encode(request) for request in requests]
             outputs = self._outputs(encodings)
         return [
@@ -82,28 +81,38 @@ class LocalScorer(ABC):
             return self._prompts.count_tokens(text)
 
     def _outputs(self, encodings: Sequence[Encoding]) -> list[list[list[float]]]:
-        """For each encoding, the vectors that `_forward` gives its rows, batched across all of them."""
-        device = self.checkpoint.model.device
+        """For each encoding, the vectors that the model gives its rows, batched across all of them."""
         rows = [row for encoding in encodings for row in encoding.rows]
-        outputs: dict[int, list[list[float]]] = {}
-        lengths = [len(row["input_ids"]) for row in rows]
-        for batch in batches_by_length(lengths, device, padding_is_free=self.backend == "int8"):
-            inputs = pad_rows([rows[i] for i in batch], self.checkpoint.tokenizer.pad_token_id or 0)
-            output = self._forward({name: tensor.to(device) for name, tensor in inputs.items()})
-            by_row = output.float().split([score_count(rows[i]) for i in batch])
-            outputs.update(zip(batch, (own.tolist() for own in by_row), strict=True))
-        in_order = (outputs[position] for position in range(len(rows)))
-        return [[own for _ in encoding.rows for own in next(in_order)] for encoding in encodings]
+        outputs = iter(self._graph_outputs(rows) if self.backend == "int8" else self._torch_outputs(rows))
+        return [[own for _ in encoding.rows for own in next(outputs).tolist()] for encoding in encodings]
+
+    def _torch_outputs(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        import torch
+
+        model, padding = self.checkpoint.model, self.checkpoint.tokenizer.pad_token_id or 0
+        outputs: dict[int, np.ndarray] = {}
+        for batch in batches_by_length([len(row["input_ids"]) for row in rows], self.checkpoint.on_cpu):
+            with torch.inference_mode():
+                output = self._forward(pad_rows([rows[i] for i in batch], padding, model.device))
+            by_row = output.float().cpu().split([score_count(rows[i]) for i in batch])
+            outputs.update(zip(batch, (own.numpy() for own in by_row), strict=True))
+        return [outputs[position] for position in range(len(rows))]
+
+    def _graph_outputs(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        """What `_forward` would give each row, from the model's int8 graphs if this kind has any."""
+        return self._torch_outputs(rows)
 
     def _precision(self) -> AbstractContextManager[object]:
         """The weights stay in float32, so a pipeline saves the same on every backend."""
+        import torch
+
         if self.backend != "bfloat16":
             return nullcontext()
         return torch.autocast(self.checkpoint.model.device.type, torch.bfloat16)
 
     @abstractmethod
-    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        """A vector of outputs for each row of a padded batch, or for each option of its packed rows."""
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        """A tensor with a line for each row of a padded batch, or for each option of its packed rows."""
 
     def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:
         return [output[0] for output in outputs]

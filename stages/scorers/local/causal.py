@@ -9,8 +9,6 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
-import torch
-
 from stages.errors import InputError
 from stages.hub.download import first_line
 from stages.scorers import chat
@@ -110,7 +108,10 @@ class ChatScorer(LocalScorer):
         return sorted(whole) or encoded[0][:1]
 
     def _outputs(self, encodings: Sequence[Encoding]) -> list[list[list[float]]]:
-        return [self._after_shared_start([row["input_ids"] for row in each.rows]) for each in encodings]
+        import torch
+
+        with torch.inference_mode():
+            return [self._after_shared_start([row["input_ids"] for row in each.rows]) for each in encodings]
 
     def _after_shared_start(self, rows: list[list[int]]) -> list[list[float]]:
         """The keys and values of what the rows have in common are computed once, and each goes on from them.
@@ -132,7 +133,9 @@ class ChatScorer(LocalScorer):
             for row in rows
         ]
 
-    def _forward(self, inputs: dict[str, Any]) -> torch.Tensor:
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        import torch
+
         logits = self._run(inputs, use_cache="cache" in inputs).logits[:, -1].float()
         tokenizer = self.checkpoint.tokenizer
         if chat.opens_a_thought(tokenizer.decode(logits.argmax(-1))):
@@ -143,7 +146,9 @@ class ChatScorer(LocalScorer):
         with self._precision():
             return self.checkpoint.model(**inputs, use_cache=use_cache, **self._last_only)
 
-    def _tensor(self, ids: list[int]) -> torch.Tensor:
+    def _tensor(self, ids: list[int]) -> Any:
+        import torch
+
         return torch.tensor([ids], device=self.checkpoint.model.device)
 
     def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:

@@ -1,11 +1,13 @@
 """Scores with an encoder's head: a reranker, an NLI model, a multiple-choice model, or one trained here."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import torch
+import numpy as np
 
 from stages.scorers.local.base import LocalScorer
-from stages.scorers.local.sharing import reading_options
+from stages.scorers.local.batching import Row
+from stages.scorers.local.prompts import Encoding
 from stages.scorers.settings import Template
 from stages.settings import Role
 
@@ -15,10 +17,13 @@ OPTION_TEMPLATE = Template(text="{context}", pair="{question} {candidate}")
 
 
 class _HeadScorer(LocalScorer):
-    def _head_logits(self, inputs: dict[str, torch.Tensor], shape: tuple[int, ...]) -> torch.Tensor:
+    def _graph_outputs(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        return self.checkpoint.int8.head_logits(rows)
+
+    def _head_logits(self, inputs: dict[str, Any], shape: tuple[int, ...]) -> Any:
         """The outputs of the head, which takes each row in that `shape`."""
-        if self.backend == "int8":
-            return self.checkpoint.int8.head_logits(inputs)
+        from stages.scorers.local.head_step import reading_options
+
         with self._precision(), reading_options(self.checkpoint.model, inputs) as rows:
             shaped = {name: tensor.unflatten(1, shape) for name, tensor in rows.items()}
             return self.checkpoint.model(**shaped).logits.float()
@@ -36,9 +41,15 @@ class ClassificationScorer(_HeadScorer):
             return None
         return _pair_settings(config, role) | {"num_labels": config.num_labels, "positive_label": positive}
 
-    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        assert self.settings.positive_label is not None
-        return label_logit(self._head_logits(inputs, (-1,)), self.settings.positive_label)[:, None]
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        return self._head_logits(inputs, (-1,))
+
+    def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:
+        """The log-odds of one label against all others; a head with a single output gives it as it is."""
+        logits, positive = np.array(outputs, ndmin=2), self.settings.positive_label
+        if logits.shape[1] < 2 or positive is None:
+            return super()._logits(encoding, outputs)
+        return (logits[:, positive] - np.logaddexp.reduce(np.delete(logits, positive, 1), 1)).tolist()
 
 
 class MultipleChoiceScorer(_HeadScorer):
@@ -48,18 +59,10 @@ class MultipleChoiceScorer(_HeadScorer):
     def default_settings(architecture: str, config: Any, role: Role) -> dict[str, Any] | None:
         return _pair_settings(config, role) if architecture.endswith("ForMultipleChoice") else None
 
-    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    def _forward(self, inputs: dict[str, Any]) -> Any:
         # The head scores each choice by itself, so each goes in as a question of one choice:
         # option counts mix freely, and there is no padding option that could win.
         return self._head_logits(inputs, (1, -1))
-
-
-def label_logit(logits: torch.Tensor, positive_label: int) -> torch.Tensor:
-    """The log-odds of one label against all others; a head with a single output gives it as it is."""
-    if logits.shape[-1] == 1:
-        return logits[..., 0]
-    others = [label for label in range(logits.shape[-1]) if label != positive_label]
-    return logits[..., positive_label] - logits[..., others].logsumexp(-1)
 
 
 def entailment_label(config: Any) -> int | None:

@@ -8,9 +8,10 @@ from typing import Any
 import torch
 
 from stages.errors import InputError
+from stages.scorers.local.adapters import has_local_base
 from stages.scorers.local.backbone import Backbone
 from stages.scorers.local.checkpoint import Checkpoint
-from stages.scorers.local.weights import has_local_base, save_checkpoint
+from stages.scorers.local.weights import save_checkpoint
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 

@@ -1,14 +1,15 @@
 """Scores by prompting an instruction-tuned encoder-decoder and reading its first output token."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import torch
+import numpy as np
 
 from stages.errors import InputError
 from stages.scorers.local.base import LocalScorer
+from stages.scorers.local.batching import Row
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.local.prompts import Encoding
-from stages.scorers.local.t5_step import first_step_logits, fuse_activations
 from stages.scorers.settings import ScorerSettings, Template
 from stages.settings import Role
 
@@ -29,16 +30,13 @@ class Seq2SeqScorer(LocalScorer):
     def __init__(self, checkpoint: Checkpoint, settings: ScorerSettings) -> None:
         super().__init__(checkpoint, settings)
         self._labels = list(dict.fromkeys(settings.select_all.labels + settings.select_one.labels))
-        encoded = checkpoint.tokenizer(self._labels, add_special_tokens=False)["input_ids"]
+        encoded = checkpoint.light_tokenizer(self._labels, add_special_tokens=False)["input_ids"]
         self._token_ids = [ids[0] for ids in encoded if ids]
         if len(set(self._token_ids)) < len(self._labels):
             raise InputError(
                 f"the labels {', '.join(self._labels)} do not each begin with a token of their own "
                 "in this model's vocabulary; choose other labels for its templates"
             )
-        self._is_t5 = checkpoint.model.config.model_type == "t5"
-        if self._is_t5:
-            fuse_activations(checkpoint.model)
 
     @staticmethod
     def default_settings(architecture: str, config: Any, role: Role) -> dict[str, Any] | None:
@@ -46,21 +44,22 @@ class Seq2SeqScorer(LocalScorer):
             return None
         return {"select_all": YES_NO_PROMPT, "select_one": LISTING_PROMPT}
 
-    def _forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    def _graph_outputs(self, rows: Sequence[Row]) -> list[np.ndarray]:
+        return self.checkpoint.int8.label_logits(rows, self._token_ids, self.settings.int8_decoder)
+
+    def _forward(self, inputs: dict[str, Any]) -> Any:
+        from stages.scorers.local import t5_step
+
         model, input_ids, mask = self.checkpoint.model, inputs["input_ids"], inputs["attention_mask"]
-        if self._is_t5:
-            return first_step_logits(model, self._t5_states(input_ids, mask), mask, self._token_ids)
-        start = torch.full_like(input_ids[:, :1], model.config.decoder_start_token_id)
+        if model.config.model_type == "t5":
+            t5_step.fuse_activations(model)
+            with self._precision():
+                states, mask = t5_step.encode(model, inputs)
+            return t5_step.first_step_logits(model, states.float(), mask, self._token_ids)
+        start = input_ids.new_full((len(input_ids), 1), model.config.decoder_start_token_id)
         with self._precision():
             output = model(input_ids=input_ids, attention_mask=mask, decoder_input_ids=start, use_cache=False)
         return output.logits[:, 0, self._token_ids]
-
-    def _t5_states(self, input_ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        if self.backend == "int8":
-            return self.checkpoint.int8.t5_states(input_ids, mask)
-        with self._precision():
-            output = self.checkpoint.model.encoder(input_ids=input_ids, attention_mask=mask)
-        return output.last_hidden_state.float()
 
     def _logits(self, encoding: Encoding, outputs: list[list[float]]) -> list[float]:
         columns = [self._labels.index(label) for label in encoding.template.labels]

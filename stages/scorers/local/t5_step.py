@@ -4,9 +4,12 @@ With a single position, self-attention is the identity on its values, and cross-
 its key and value weights into the one query instead of projecting every input token.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
+
+from stages.scorers.local.sharing import OWNER, sight
 
 
 def fuse_activations(model: Any) -> None:
@@ -14,6 +17,26 @@ def fuse_activations(model: Any) -> None:
     if model.config.dense_act_fn == "gelu_new":
         for block in model.encoder.block:
             block.layer[-1].DenseReluDense.act = torch.nn.GELU(approximate="tanh")
+
+
+def encode(model: Any, inputs: Mapping[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The encoder's states and their mask, for each row or for each option of a packed row."""
+    encoder, mask = model.encoder, inputs["attention_mask"]
+    if OWNER not in inputs:
+        return encoder(input_ids=inputs["input_ids"], attention_mask=mask).last_hidden_state, mask
+    owners, positions, present = inputs[OWNER], inputs["position_ids"], mask.bool()
+    width = int(positions.max()) + 1
+    by_distance = encoder.block[0].layer[0].SelfAttention.compute_bias(width, width)[0]
+    bias = by_distance[:, positions[:, :, None], positions[:, None, :]].transpose(0, 1)
+    sees = sight(owners, positions, start_sees_all=True) & present[:, None, :]
+    bias = bias.masked_fill(~sees[:, None], -1e9)
+    states = encoder.dropout(encoder.embed_tokens(inputs["input_ids"]))
+    for block in encoder.block:
+        states = block(states, None, bias)[0]
+    states = encoder.dropout(encoder.final_layer_norm(states))
+    options = torch.arange(1, int(owners.max()) + 1, device=owners.device)
+    row, option = (options <= owners.amax(1, keepdim=True)).nonzero().T
+    return states[row], present[row] & ((owners[row] == 0) | (owners[row] == option[:, None] + 1))
 
 
 def first_step_logits(

@@ -6,8 +6,7 @@ import torch
 from torch.utils.checkpoint import checkpoint as recomputed
 from transformers import TrainingArguments
 
-from stages.scorers.local.heads import label_logit
-from stages.scorers.local.sharing import Batch, reading_options
+from stages.scorers.local.head_step import Batch, label_logit, reading_options
 from stages.scorers.settings import ScorerSettings
 
 

@@ -1,12 +1,8 @@
 """Reads and writes one model: a safetensors checkpoint or a PEFT adapter. No pickle, no remote code."""
 
-import hashlib
-import json
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +11,28 @@ import transformers
 from safetensors import safe_open
 
 from stages.errors import InputError
-from stages.hub.download import download, first_line
+from stages.hub.download import first_line
+from stages.scorers.local.adapters import (
+    ADAPTER_FILES,
+    adapter_digest,
+    base_folder,
+    has_vocabulary,
+    holds_adapter,
+)
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.settings import HubOrigin
-
-ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
-_VOCABULARY_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 
 
 def load_checkpoint(
     folder: Path,
     auto_class: str,
-    device: torch.device,
+    device: torch.device | str,
     *,
     num_labels: int | None = None,
     origin: HubOrigin | None = None,
 ) -> Checkpoint:
     """Load in float32; a weight that the files lack is an error, never a random start."""
-    is_adapter = (folder / ADAPTER_FILES[0]).is_file()
+    is_adapter = holds_adapter(folder)
     tokenizer = load_tokenizer(folder)
     model, absent = (_load_adapter if is_adapter else load_model)(folder, auto_class, num_labels)
     if auto_class == "AutoModel":  # embeddings are pooled from the tokens
@@ -42,17 +42,9 @@ def load_checkpoint(
             f"{folder}: lacks the weights {', '.join(sorted(absent)[:4])} that {auto_class} needs; "
             "use a checkpoint that was trained with this head"
         )
-    digest = _adapter_digest(folder) if is_adapter and origin is None else None
-    reload = partial(_load_from_hub, origin, auto_class, device, num_labels) if origin else None
+    digest = adapter_digest(folder) if is_adapter and origin is None else None
     adapter = folder if is_adapter else None
-    return Checkpoint(model.to(device).eval(), tokenizer, origin, adapter, digest, reload)
-
-
-def _load_from_hub(
-    origin: HubOrigin, auto_class: str, device: torch.device, num_labels: int | None
-) -> Checkpoint:
-    folder = download(origin.repo, origin.commit, origin.subfolder) / (origin.subfolder or "")
-    return load_checkpoint(folder, auto_class, device, num_labels=num_labels, origin=origin)
+    return Checkpoint(model.to(device).eval(), tokenizer, origin, adapter, digest)
 
 
 def load_config(folder: Path) -> Any:
@@ -65,10 +57,10 @@ def load_tokenizer(folder: Path) -> Any:
     with _plain_errors(folder):
         if not folder.is_dir():
             raise FileNotFoundError("the folder is missing")
-        if not _has_vocabulary(folder) and (folder / ADAPTER_FILES[0]).is_file():
-            folder = _base_folder(folder)
+        if not has_vocabulary(folder) and holds_adapter(folder):
+            folder = base_folder(folder)
         # Given no vocabulary, transformers builds an empty tokenizer and carries on.
-        if not _has_vocabulary(folder):
+        if not has_vocabulary(folder):
             raise FileNotFoundError("it has no tokenizer.json")
         return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
@@ -80,7 +72,7 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     if adapter is not None and all((adapter / name).is_file() for name in ADAPTER_FILES):
         for name in ADAPTER_FILES:
             shutil.copyfile(adapter / name, folder / name)
-        if not _has_vocabulary(adapter):
+        if not has_vocabulary(adapter):
             return
     else:
         checkpoint.model.save_pretrained(folder)
@@ -92,7 +84,7 @@ def load_model(folder: Path, auto_class: str, num_labels: int | None) -> tuple[A
     config = load_config(folder)
     if num_labels is not None and config.num_labels != num_labels:
         config.num_labels = num_labels
-    with _plain_errors(folder):
+    with _plain_errors(folder), _without_progress_bar():
         model, report = getattr(transformers, auto_class).from_pretrained(
             folder,
             config=config,
@@ -112,53 +104,11 @@ def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tupl
     with _plain_errors(folder):
         with safe_open(folder / ADAPTER_FILES[1], "pt") as weights:
             saved = set(weights.keys())
-        model, absent = load_model(_base_folder(folder), auto_class, num_labels)
+        model, absent = load_model(base_folder(folder), auto_class, num_labels)
         adapted = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
         expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
         expected |= {f"base_model.model.{name}" for name in absent}
         return adapted.merge_and_unload(), expected - saved
-
-
-def _adapter_digest(folder: Path) -> str | None:
-    """Of an adapter on a pinned base. Its merged weights differ in their last bits between machines."""
-    config = _adapter_config(folder)
-    pinned = re.fullmatch("[0-9a-f]{40}", config.get("revision") or "")
-    if not pinned or has_local_base(folder) or _has_vocabulary(folder):
-        return None
-    # peft writes its set of target modules in any order.
-    settled = {
-        key: sorted(value, key=str) if isinstance(value, list) else value for key, value in config.items()
-    }
-    weights = (folder / ADAPTER_FILES[1]).read_bytes()
-    return hashlib.sha256(json.dumps(settled, sort_keys=True).encode() + weights).hexdigest()
-
-
-def has_local_base(adapter: Path) -> bool:
-    """A pinned revision marks a Hub repo, whatever folders the working directory has."""
-    base, revision = _base(adapter)
-    return Path(base).is_absolute() or (Path(base).is_dir() and not revision)
-
-
-def _base_folder(adapter: Path) -> Path:
-    base, revision = _base(adapter)
-    if not has_local_base(adapter):
-        return download(base, revision)
-    if not Path(base).is_dir():
-        raise InputError(f"{adapter}: this adapter's base model is no longer in {base}; put it back there")
-    return Path(base)
-
-
-def _base(adapter: Path) -> tuple[str, str | None]:
-    config = _adapter_config(adapter)
-    return config["base_model_name_or_path"], config.get("revision")
-
-
-def _adapter_config(adapter: Path) -> dict[str, Any]:
-    return json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))
-
-
-def _has_vocabulary(folder: Path) -> bool:
-    return any(any(folder.glob(pattern)) for pattern in _VOCABULARY_FILES)
 
 
 @contextmanager
@@ -176,3 +126,15 @@ def _plain_errors(folder: Path) -> Iterator[None]:
         ) from error
     finally:
         transformers.logging.set_verbosity(verbosity)
+
+
+@contextmanager
+def _without_progress_bar() -> Iterator[None]:
+    """Weights are mapped in a moment. Transformers' own switch would hide the bars of downloads too."""
+    before = transformers.logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **options | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(before)

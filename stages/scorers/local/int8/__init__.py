@@ -1,1 +1,1 @@
-"""Encoders as int8 graphs on ONNX Runtime."""
+"""Models as int8 graphs on ONNX Runtime. Converting one needs torch, and running it does not."""
