@@ -17,7 +17,7 @@ from stages.evaluation.summary import require_keys
 from stages.pairing import passage_key, some_ids, with_ids
 from stages.question import Question
 from stages.readers import dataset_context, read_questions, read_span_questions
-from stages.training.recipe import DataRecipe, Source
+from stages.training.recipe import DataRecipe, MixedSource, Source
 
 _ONLY_REPORTED = ("multirc:dev", "openbookqa:test")
 _FEWEST_PASSAGES = 5
@@ -27,12 +27,18 @@ _HASHED_FIELDS = ("question", "options", "context", "multi", "answers", "evidenc
 
 @dataclass(frozen=True)
 class Split:
-    """Questions under a data set's name with its split, or a file's name. `total` ignores any cap."""
+    """Questions under a data set's name with its split, or a file's name. `total` ignores any cap.
+
+    `weight` and `taught` are those of a source in a mix.
+    """
 
     name: str = ""
     questions: list[Question] = field(default_factory=list)
     context: Context | None = None
     total: int = 0
+    weight: float = 1.0
+    taught: bool = True
+    keyed_by_teacher: bool = False
 
     @cached_property
     def fingerprint(self) -> str:
@@ -48,16 +54,18 @@ class Data:
     train: Split
     held_out: Split = field(default_factory=Split)
     report: Split = field(default_factory=Split)
+    mix: tuple[Split, ...] = ()
 
 
-def read_data(recipe: Source) -> Data:
+def read_data(recipe: Source, has_teacher: bool = False) -> Data:
+    """With a teacher, the questions to train on need no keys."""
     if isinstance(recipe, DataRecipe) and isinstance(recipe.held_out, str):
         _refuse_reported(recipe.held_out, recipe.report)
     holds_all_out = isinstance(recipe, DataRecipe) and recipe.held_out == 1
     if isinstance(recipe, DataRecipe) and holds_all_out:
         _refuse_reported(recipe.train, recipe.report)
-    shared = Context.from_path(recipe.context, recipe.context_kind) if recipe.context else None
-    train = _read(recipe.train, recipe, shared)
+    shared = _shared_context(recipe)
+    train = _read(recipe.train, recipe, shared, needs_keys=not has_teacher)
     if not isinstance(recipe, DataRecipe):
         return Data(_capped(train, recipe.max_questions))
     if isinstance(recipe.held_out, str):
@@ -71,6 +79,7 @@ def read_data(recipe: Source) -> Data:
         _capped(train, recipe.max_questions),
         _capped(held_out, recipe.max_held_out),
         _capped(report, recipe.max_report),
+        tuple(_mixed_in(source, held_out, has_teacher) for source in recipe.mix),
     )
 
 
@@ -108,7 +117,21 @@ def _name(source: str) -> str:
     return ":".join(filter(None, (known.name, known.config, known.split))) if known else Path(source).name
 
 
-def _read(source: str, recipe: Source, shared: Context | None) -> Split:
+def _shared_context(recipe: Source) -> Context | None:
+    return Context.from_path(recipe.context, recipe.context_kind) if recipe.context else None
+
+
+def _mixed_in(recipe: MixedSource, held_out: Split, has_teacher: bool) -> Split:
+    """Leaves out the held-out questions, and all others on their passages."""
+    split = _read(recipe.train, recipe, _shared_context(recipe), not (has_teacher and recipe.taught))
+    held = set(map(_group_key, held_out.questions))
+    if not (questions := [question for question in split.questions if _group_key(question) not in held]):
+        raise InputError(f"{split.name}: all its questions are held out; leave it out of the mix")
+    split = replace(split, questions=questions, weight=recipe.weight, taught=recipe.taught)
+    return _capped(split, recipe.max_questions)
+
+
+def _read(source: str, recipe: Source, shared: Context | None, needs_keys: bool = True) -> Split:
     context = shared or dataset_context(source)
     name = _name(source)
     if recipe.spans or name.startswith("squad:"):
@@ -117,11 +140,13 @@ def _read(source: str, recipe: Source, shared: Context | None) -> Split:
         settings = recipe.model_dump(include={"multi", "key", "columns", "sheet", "skip_invalid"})
         questions = read_questions(source, **settings)
     questions = with_ids(questions)
+    keyed = [question for question in questions if needs_keys or question.answers is not None]
     try:
-        require_keys(questions)
+        if keyed or not questions:
+            require_keys(keyed)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
-    if odd := [q.id for q in questions if not q.multi and len(q.answers or ()) != 1]:
+    if odd := [q.id for q in keyed if not q.multi and len(q.answers or ()) != 1]:
         raise InputError(
             f"{source}: a select-one question needs exactly one right option ({some_ids(odd)}); "
             "mend the keys, or pass --multi"
@@ -133,23 +158,25 @@ def _read(source: str, recipe: Source, shared: Context | None) -> Split:
 
 def _split_by_passage(whole: Split, share: float) -> tuple[Split, Split]:
     """Passages are ordered by their hash, so every stage and every run holds out the same ones."""
-    keys = [passage_key(q) if q.context else _content_key(q) for q in whole.questions]
-    if len(set(keys)) < _FEWEST_PASSAGES and any(q.context for q in whole.questions):
+    # Where only some questions have keys, those are the ones to fit on.
+    candidates = [q for q in whole.questions if q.answers is not None] or whole.questions
+    key_of = _group_key
+    if len(set(map(key_of, candidates))) < _FEWEST_PASSAGES and any(q.context for q in candidates):
         notice(
             f"{whole.name} has too few passages to hold some out, so single questions are held out instead"
         )
-        keys = [_content_key(question) for question in whole.questions]
-    sizes = Counter(keys)
+        key_of = _content_key
+    sizes = Counter(map(key_of, candidates))
     if len(sizes) < 2:
         raise InputError(f"{whole.name}: one question is too few to train on and to fit on; add more")
-    held, missing = set(), share * len(keys)
+    held, missing = set(), share * len(candidates)
     for key in sorted(sizes)[:-1]:
         if missing > 0:
             held.add(key)
             missing -= sizes[key]
     parts = (
-        [q for q, key in zip(whole.questions, keys, strict=True) if (key in held) == side]
-        for side in (False, True)
+        [question for question in whole.questions if key_of(question) not in held],
+        [question for question in candidates if key_of(question) in held],
     )
     train, held_out = (replace(whole, questions=part, total=len(part)) for part in parts)
     return train, held_out
@@ -183,6 +210,10 @@ def _capped(split: Split, cap: int | None) -> Split:
 
 def shuffled(questions: Sequence[Question], seed: int) -> list[Question]:
     return sorted(questions, key=lambda question: digest([seed, question.id]))
+
+
+def _group_key(question: Question) -> str:
+    return passage_key(question) if question.context else _content_key(question)
 
 
 def _content_key(question: Question) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from stages.chain.case import open_cases
+from stages.chain.case import Case, open_cases
 from stages.errors import notice
 from stages.processes import process_count
 from stages.scorers.local.devices import operations_per_second
@@ -16,17 +16,21 @@ from stages.training.examples import CHARACTERS_PER_TOKEN
 from stages.training.plan import Plan
 
 _QUESTIONS_SAMPLED = 64
-_TOKENS_PER_SENTENCE = 25
 # A training step reaches about this share of the speed of one large matrix product.
 _EFFICIENCY = 0.5
 
 
 def announce_duration(plans: dict[Role, Plan], device: torch.device) -> None:
-    operations = sum(_operations(plan, plans.get("filter")) for plan in plans.values() if plan.recipe.trains)
-    if operations:
-        minutes = operations / (_EFFICIENCY * operations_per_second(device) * process_count()) / 60
+    seconds = sum(
+        _operations(plan, plans.get("filter")) / operations_per_second(device, plan.arguments().bf16)
+        for plan in plans.values()
+        if plan.recipe.trains
+    )
+    if seconds:
+        minutes = seconds / (_EFFICIENCY * process_count()) / 60
+        teaching = ", besides the teacher's reading" if any(plan.teacher for plan in plans.values()) else ""
         notice(
-            f"expect the training to take {_spelt(minutes)} on this machine, as a rough guess; "
+            f"expect the training to take {_spelt(minutes)} on this machine{teaching}, as a rough guess; "
             "--max_examples shortens it"
         )
 
@@ -42,6 +46,8 @@ def _operations(plan: Plan, filtering: Plan | None) -> float:
     tokens = 0.0
     for split, cap, pretraining in phases:
         examples, length = _size(plan, split, None if pretraining else filtering)
+        if plan.data.mix and not pretraining:
+            examples = cap or examples * (1 + sum(other.weight for other in plan.data.mix))
         args = plan.arguments(pretraining)
         per_step = args.train_batch_size * args.gradient_accumulation_steps * args.world_size
         seen = min(examples, cap or examples) * args.num_train_epochs
@@ -57,23 +63,35 @@ def _size(plan: Plan, split: Split, filtering: Plan | None) -> tuple[float, floa
         question, sentences = case.question, len(case.context)
         if filtering and filtering.retriever and sentences > filtering.retriever.settings.above:
             sentences = filtering.retriever.settings.size
+            if plan.role != "filter" and case.context.kind == "lines":
+                sentences = min(sentences, _filter_rule(filtering, question.multi).max_facts or sentences)
         if plan.role == "filter":
-            rows, context = sentences, _TOKENS_PER_SENTENCE
+            rows, context = sentences, _sentence_tokens(case)
         else:
-            rows = 1 if plan.scorer.shared_context else len(question.options)
-            context = min(sentences * _TOKENS_PER_SENTENCE, _budget(plan, filtering, question.multi))
+            listed = plan.scorer.select_one.lists_options and not question.multi
+            rows = 1 if plan.scorer.shared_context or listed else len(question.options)
+            context = min(sentences * _sentence_tokens(case), _budget(plan, filtering, question.multi))
         asked = (len(question.question) + max(map(len, question.options))) // CHARACTERS_PER_TOKEN
         examples.append(rows if plan.role == "filter" or question.multi else 1)
         tokens.append(rows * min(plan.scorer.max_length, context + asked))
     return fmean(examples) * len(split.questions), sum(tokens) / max(1, sum(examples))
 
 
-def _budget(plan: Plan, filtering: Plan | None, multi: bool) -> int:
+def _sentence_tokens(case: Case) -> float:
+    lengths = [len(sentence.text) for sentence in case.context.sentences[:_QUESTIONS_SAMPLED]]
+    return fmean(lengths or [0]) / CHARACTERS_PER_TOKEN
+
+
+def _budget(plan: Plan, filtering: Plan | None, multi: bool) -> float:
     """The most tokens of context that reach an eliminator or answerer."""
-    if budget := getattr(plan.recipe, "evidence_tokens", None):
-        return budget
-    rules: Any = filtering and filtering.with_fixed_rules(filtering.reused and filtering.reused.settings)
-    return (rules and rules.rule(multi).token_budget) or plan.scorer.max_length
+    recipe: Any = plan.recipe
+    if budgets := recipe.evidence_tokens or recipe.context_tokens:
+        return fmean(budgets) if isinstance(budgets, list) else budgets
+    return (filtering and _filter_rule(filtering, multi).token_budget) or plan.scorer.max_length
+
+
+def _filter_rule(filtering: Plan, multi: bool) -> Any:
+    return filtering.with_fixed_rules(filtering.reused and filtering.reused.settings).rule(multi)
 
 
 def _spelt(minutes: float) -> str:

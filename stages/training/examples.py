@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,12 @@ from stages.chain.case import Case
 from stages.chain.retrieval import lexical_scores
 from stages.chain.stage import OptionStage, within_budget
 from stages.question import Question
+from stages.result import Result
 from stages.scorers.protocol import Request
 from stages.training.data import Split, gold_sentences, shuffled
 from stages.training.passing import CHUNK, pass_through
+from stages.training.recipe import OptionStageRecipe
+from stages.training.teaching import Teacher
 
 CHARACTERS_PER_TOKEN = 4
 _QUESTIONS_AT_ONCE = 128 * CHUNK
@@ -25,17 +28,30 @@ _PER_TURN = 2
 
 @dataclass(frozen=True)
 class Example:
-    """A request with its right reply: 1 or 0 for each candidate or, where they compete, the right index."""
+    """A request with its right reply: 1 or 0 for each candidate or, where they compete, the right index.
+
+    `options` are the candidates' indices in their question. With a teacher, `targets` has the
+    probability that each candidate should get.
+    """
 
     request: Request
     labels: tuple[int, ...]
+    options: tuple[int, ...] = ()
+    targets: tuple[float, ...] = ()
 
 
 ExamplesOf = Callable[[Question, Case], list[Example]]
 
 
 def draw_examples(
-    split: Split, stages: Sequence[Any], examples_of: ExamplesOf, *, cap: int | None, seed: int, cache: Path
+    split: Split,
+    stages: Sequence[Any],
+    examples_of: ExamplesOf,
+    *,
+    cap: int | None,
+    seed: int,
+    cache: Path,
+    teacher: Teacher | None = None,
 ) -> list[Example]:
     """The examples of the split's questions, once `stages` have had their say.
 
@@ -50,34 +66,89 @@ def draw_examples(
             _QUESTIONS_AT_ONCE if cap is None else CHUNK * math.ceil((cap - first_turn) / _PER_TURN / CHUNK)
         )
         batch = questions[len(by_question) :][: min(needed, _QUESTIONS_AT_ONCE)]
-        for question, case in zip(batch, pass_through(stages, batch, split.context, cache), strict=True):
-            by_question.append(_alternating(examples_of(question, case), random.Random(f"{seed} {case.id}")))
-            first_turn += min(_PER_TURN, len(by_question[-1]))
+        cases = pass_through(stages, batch, split.context, cache)
+        if teacher and split.taught:
+            lessons = zip(batch, cases, teacher.answer(batch, split.context), strict=True)
+            made = [_taught(examples_of, teacher, *lesson) for lesson in lessons]
+        else:
+            made = list(map(examples_of, batch, cases))
+        for case, own in zip(cases, made, strict=True):
+            by_question.append(_alternating(own, random.Random(f"{seed} {case.id}")))
+            first_turn += min(_PER_TURN, len(own))
     turns = range(0, max(map(len, by_question), default=0), _PER_TURN)
     examples = [example for turn in turns for own in by_question for example in own[turn : turn + _PER_TURN]]
     return examples[:cap]
+
+
+def draw_mix(
+    splits: Sequence[Split], draw: Callable[[Split, int | None], list[Example]], cap: int | None
+) -> list[Example]:
+    """Each split gives its share of the examples, and one that is too small for that is repeated.
+
+    Without a cap, the first split gives all its examples, and the others go by that number.
+    """
+    if len(splits) == 1:
+        return draw(splits[0], cap)
+    weights = np.array([split.weight for split in splits])
+    whole = draw(splits[0], None) if cap is None else []
+    total = cap or len(whole) * weights.sum() / weights[0]
+    counts = np.diff(np.round(total * weights.cumsum() / weights.sum()), prepend=0).astype(int).tolist()
+    examples: list[Example] = []
+    for split, count in zip(splits, counts, strict=True):
+        if count:
+            examples += islice(cycle(whole if whole and split is splits[0] else draw(split, count)), count)
+    return examples
 
 
 def option_examples(
     stage: OptionStage[Any], case: Case, options: Collection[int], right: Collection[int]
 ) -> list[Example]:
     """One example holds all `options`, except select-all's where each is read by itself."""
-    options = sorted(options)
-    request = stage.prepare(replace(case, survivors=options, accepted=[])).request
+    reading = stage.prepare(replace(case, survivors=sorted(options), accepted=[]))
+    request, order = reading.request, tuple(reading.options)
     scorer: Any = stage.scorer  # one that is trained here, so it has settings
     if case.question.multi and scorer.settings.shared_context:
-        return [Example(request, tuple(int(index in right) for index in options))]
+        return [Example(request, tuple(int(index in right) for index in order), order)]
     if case.question.multi:
         return [
-            Example(replace(request, candidates=(text,)), (int(index in right),))
-            for index, text in zip(options, request.candidates, strict=True)
+            Example(replace(request, candidates=(text,)), (int(index in right),), (index,))
+            for index, text in zip(order, request.candidates, strict=True)
         ]
     (key,) = right
-    return [Example(request, (options.index(key),))] if len(options) > 1 else []
+    return [Example(request, (order.index(key),), order)] if len(order) > 1 else []
 
 
-def on_labelled_evidence(examples_of: ExamplesOf, budget: int, count: Callable[[str], int]) -> ExamplesOf:
-    """A question's evidence, filled up to `budget` tokens with the sentences most like the question."""
+def as_the_recipe_reads(
+    examples_of: ExamplesOf, earlier: Sequence[Any], recipe: OptionStageRecipe, count: Callable[[str], int]
+) -> tuple[ExamplesOf, Sequence[Any]]:
+    """Applies `evidence_tokens` or `context_tokens`. Also returns the earlier stages that still read."""
+    if budgets := recipe.evidence_tokens:
+        return _on_labelled_evidence(
+            examples_of, budgets if isinstance(budgets, list) else [budgets], count
+        ), []
+    if recipe.context_tokens:
+        return _at_mixed_lengths(examples_of, recipe.context_tokens, count), earlier
+    return examples_of, earlier
+
+
+def _at_mixed_lengths(
+    examples_of: ExamplesOf, budgets: Sequence[int], count: Callable[[str], int]
+) -> ExamplesOf:
+    """The best of the sentences that the filter keeps, up to one of the `budgets`."""
+
+    def examples(question: Question, case: Case) -> list[Example]:
+        kept = within_budget(case, case.kept, _one_of(budgets, case), count)
+        # Without the filter's ranking, a stage reads all that it is given, whatever its own budget.
+        logits = {role: own for role, own in case.logits.items() if role != "filter"}
+        return examples_of(question, replace(case, kept=kept, logits=logits, matches={}))
+
+    return examples
+
+
+def _on_labelled_evidence(
+    examples_of: ExamplesOf, budgets: Sequence[int], count: Callable[[str], int]
+) -> ExamplesOf:
+    """A question's evidence, filled up to one of the `budgets` with the sentences most like the question."""
 
     def examples(question: Question, case: Case) -> list[Example]:
         if not len(case.context):
@@ -85,10 +156,24 @@ def on_labelled_evidence(examples_of: ExamplesOf, budget: int, count: Callable[[
         gold = sorted(gold_sentences(question, case.context))
         alike = np.argsort(-lexical_scores(case.question, case.context), kind="stable").tolist()
         ranked = gold + [index for index in alike if index not in gold]
-        kept = max(len(gold), len(within_budget(case, ranked, budget, count)))
+        kept = max(len(gold), len(within_budget(case, ranked, _one_of(budgets, case), count)))
         return examples_of(question, replace(case, kept=ranked[:kept]))
 
     return examples
+
+
+def _one_of(budgets: Sequence[int], case: Case) -> int:
+    return random.Random(f"length {case.id}").choice(budgets)
+
+
+def _taught(
+    examples_of: ExamplesOf, teacher: Teacher, question: Question, case: Case, result: Result
+) -> list[Example]:
+    keyed = replace(question, answers=result.answers) if question.answers is None else question
+    return [
+        replace(example, targets=teacher.targets(question, result, example.options))
+        for example in examples_of(keyed, case)
+    ]
 
 
 def _alternating(examples: list[Example], chance: random.Random) -> list[Example]:

@@ -26,7 +26,8 @@ data:
   --max_examples N        train each stage on N examples, drawn across all questions
 
 models:
-  --model NAME            the encoder to start from: a folder, owner/name[@revision], or tiny
+  --model NAME            the encoder or T5 to start from: a folder, owner/name[@revision], or tiny
+  --teacher MODEL         also learn from the scores of this pipeline or server; keys are then optional
   --lora                  train LoRA adapters; also --lora.rank N, --lora.top_layers N
   --freeze_embeddings     leave the word embeddings as they are
 {stages}
@@ -132,10 +133,11 @@ def parse_arguments(argv: Sequence[str], alone: Role | None = None) -> RunArgume
         content[role] = None
     recipe = _checked(content, source or "the flags")
     _check_stages(recipe, alone)
-    for role, stage in recipe.stages.items():
+    sources: dict[str, str | None] = {role: stage.reuse for role, stage in recipe.stages.items()}
+    for flag, named in (sources | {"teacher": recipe.teacher and recipe.teacher.answerer}).items():
         # A recipe may have been downloaded, and must not decide where the user's questions are sent.
-        if is_server(stage.reuse) and not any(str(stage.reuse) in word for word in argv):
-            raise InputError(f"{source}: a recipe can't name a server; remove it, and give it as --{role}")
+        if is_server(named) and not any(str(named) in word for word in argv):
+            raise InputError(f"{source}: a recipe can't name a server; remove it, and give it as --{flag}")
     if (private := recipe.training.get("hub_private_repo")) is not None:
         options["private"] = _switch("hub_private_repo", private)
     return RunArguments(recipe, alone, **options)
@@ -216,6 +218,8 @@ def _key(flag: str, value: Any, alone: Role | None) -> tuple[list[str], Any]:
     elif first not in Recipe.model_fields and first not in SharedKeys.model_fields:
         is_own = alone is not None and first in STAGE_RECIPES[alone].model_fields
         path = [str(alone) if is_own else "training", *path]
+    if path == ["teacher"] and isinstance(value, str):
+        path = ["teacher", "answerer" if is_server(value) else "pipeline"]
     if len(path) == 1 and first in ROLES and isinstance(value, str):
         path = [first, "reuse"]
     return path, value

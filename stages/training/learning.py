@@ -20,15 +20,17 @@ from stages.storage.saving import fingerprint
 from stages.training.arguments import chosen_values, data_seed
 from stages.training.curves import Curve
 from stages.training.data import Split, digest
-from stages.training.examples import ExamplesOf, draw_examples
+from stages.training.examples import Example, ExamplesOf, draw_examples, draw_mix
 from stages.training.folder import write_text
 from stages.training.passing import hashed_fields
 from stages.training.plan import Plan
 from stages.training.recipe_files import TINY_MODEL
 from stages.training.run import Run
+from stages.training.teaching import Teacher
 from stages.training.trainer import Collator, Resumable, ScorerTrainer, as_dataset
 
 _SHAPES_PRETRAINING = ("model", "lora", "freeze_embeddings", "dropout", "pretrain")
+_SHOWN_ON_CARD = {"lora", "freeze_embeddings", "dropout", "evidence_tokens", "context_tokens"}
 _TINY_NOTE = "Started from a tiny model with random weights: good for trying things out, and no more."
 
 
@@ -37,10 +39,11 @@ def make_datasets(
 ) -> tuple[Dataset, Dataset | None]:
     """Make examples of what `earlier` stages pass on: to train on, and to evaluate on if that is asked."""
     arguments = plan.arguments()
-    train = _dataset(run, plan, plan.data.train, earlier, examples_of, plan.recipe.max_examples)
+    splits = [plan.data.train, *plan.data.mix]
+    train = _dataset(run, plan, splits, earlier, examples_of, plan.recipe.max_examples, plan.teacher)
     if arguments.eval_strategy == "no" and not arguments.eval_on_start:
         return train, None
-    return train, _dataset(run, plan, plan.data.held_out, earlier, examples_of, None)
+    return train, _dataset(run, plan, [plan.data.held_out], earlier, examples_of, None)
 
 
 def pretrain(
@@ -69,7 +72,7 @@ def pretrain(
             (staged / "examples").write_text(str(examples), encoding="utf-8")
 
     if not on_first(folder.is_dir):
-        dataset = _dataset(run, plan, split, before, examples_of, recipe.max_examples)
+        dataset = _dataset(run, plan, [split], before, examples_of, recipe.max_examples)
         trainer = ScorerTrainer(
             plan,
             model=model,
@@ -116,15 +119,27 @@ def load_trained(run: Run, plan: Plan) -> tuple[Any, StageSettings[Any]]:
 
 
 def _dataset(
-    run: Run, plan: Plan, split: Split, earlier: Sequence[Any], examples_of: ExamplesOf, cap: int | None
+    run: Run,
+    plan: Plan,
+    splits: Sequence[Split],
+    earlier: Sequence[Any],
+    examples_of: ExamplesOf,
+    cap: int | None,
+    teacher: Teacher | None = None,
 ) -> Dataset:
     arguments = plan.arguments()
-    examples = draw_examples(split, earlier, examples_of, cap=cap, seed=data_seed(arguments), cache=run.cache)
-    if not examples:
-        raise InputError(
-            f"{split.name}: gives the {plan.role} no examples; check its labels against its context"
+
+    def draw(split: Split, cap: int | None) -> list[Example]:
+        examples = draw_examples(
+            split, earlier, examples_of, cap=cap, seed=data_seed(arguments), cache=run.cache, teacher=teacher
         )
-    return as_dataset(examples, plan.scorer, arguments)
+        if not examples:
+            raise InputError(
+                f"{split.name}: gives the {plan.role} no examples; check its labels against its context"
+            )
+        return examples
+
+    return as_dataset(draw_mix(splits, draw, cap), plan.scorer, arguments)
 
 
 def _metadata(trainer: ScorerTrainer, notes: list[str]) -> dict[str, Any]:
@@ -140,16 +155,16 @@ def _metadata(trainer: ScorerTrainer, notes: list[str]) -> dict[str, Any]:
         "seed": arguments.seed,
         "world_size": arguments.world_size,
     }
-    chosen |= recipe.model_dump(
-        mode="json", include={"lora", "freeze_embeddings", "dropout", "evidence_tokens"}, exclude_none=True
-    )
+    chosen |= recipe.model_dump(mode="json", include=_SHOWN_ON_CARD, exclude_none=True)
+    if plan.teacher:
+        notes = [*notes, f"It also learnt from the scores of the teacher {plan.teacher.name}."]
     if recipe.model == TINY_MODEL:
         notes = [*notes, _TINY_NOTE]
     return StageMetadata(
         base_model=origin.repo if origin else None,
         base_revision=origin.commit if origin else None,
         method="lora" if recipe.lora else "full",
-        datasets=[split.name for split in (plan.pretraining, plan.data.train) if split],
+        datasets=[split.name for split in (plan.pretraining, plan.data.train, *plan.data.mix) if split],
         examples=trainer.example_count,
         hyperparameters=chosen,
         notes=notes,

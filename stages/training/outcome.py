@@ -64,9 +64,9 @@ def _save(run: Run, scores: dict[str, Any]) -> None:
         description=recipe.description if arguments.alone is None else None,
         recipe=recipe.name,
         license=recipe.license,
-        datasets=list(dict.fromkeys([data.train.name, data.held_out.name])),
+        datasets=list(dict.fromkeys(split.name for split in (data.train, *data.mix, data.held_out))),
         evaluations=[_evaluation(summary, hardware) for summary in scores.values()],
-        limits=_limits(recipe, scores),
+        limits=_limits(recipe, scores, data),
     )
     if arguments.pushes:
         for stage in stages:
@@ -109,7 +109,8 @@ def _name_of(split: Split, data: Data) -> dict[str, str]:
     if split is data.held_out and split.name == data.train.name:
         name = "held-out"
     name = name or ("held-out" if split is data.held_out else "test")
-    return {"dataset": dataset, "split": name if len(split.questions) == split.total else f"{name}-sample"}
+    name = name if len(split.questions) == split.total else f"{name}-sample"
+    return {"dataset": dataset, "split": f"{name}-keyed-by-teacher" if split.keyed_by_teacher else name}
 
 
 def _evaluation(summary: dict[str, Any], hardware: str) -> Evaluation:
@@ -122,13 +123,15 @@ def _evaluation(summary: dict[str, Any], hardware: str) -> Evaluation:
     )
 
 
-def _limits(recipe: Recipe, scores: dict[str, Any]) -> list[str]:
+def _limits(recipe: Recipe, scores: dict[str, Any], data: Data) -> list[str]:
     limits = []
     if held_out := scores.get("held_out"):
         limits.append(
             f"Its thresholds were fitted on the {held_out['split']} questions of {held_out['dataset']}, "
             "so the figures on those are a little flattering."
         )
+    if data.held_out.keyed_by_teacher:
+        limits.append("Its held-out questions had no keys, so those figures are agreement with its teacher.")
     if recipe.data.closed_book:
         limits.append("It was trained to answer without a context: run it with --no-context.")
     return limits

@@ -19,6 +19,7 @@ from stages.errors import InputError, notice
 from stages.processes import on_first
 from stages.scorers.local.backbone import Backbone, find_backbone, scorer_settings
 from stages.scorers.local.catalogue import LocalModels
+from stages.scorers.local.embedder import LocalEmbedder
 from stages.scorers.local.lora import target_modules
 from stages.scorers.settings import ScorerKind, ScorerSettings
 from stages.settings import QuestionKind, Role
@@ -28,7 +29,8 @@ from stages.storage.swapping import load_swapped
 from stages.training.arguments import check_run_wide, chosen_values, training_arguments
 from stages.training.data import Data, Split, gold_sentences, read_data
 from stages.training.passing import hashed_fields
-from stages.training.recipe import QUESTION_KINDS, FilterRecipe, Recipe, Source, StageRecipe
+from stages.training.recipe import QUESTION_KINDS, DataRecipe, FilterRecipe, Recipe, Source, StageRecipe
+from stages.training.teaching import Teacher
 
 _PATHS_AND_PARTS = {"model", "reuse", "data", "pretrain", "training", "retriever"}
 _CALIBRATIONS_OF_A_FINISHED_RULE = {"confidence", "support"}
@@ -50,11 +52,17 @@ class Plan:
     scorer: ScorerSettings = field(init=False)
     pretraining: Split | None = None
     reused: Any = None
+    teacher: Teacher | None = None
     retriever: Retriever | None = None
 
     @property
     def role(self) -> Role:
         return self.recipe.role
+
+    @property
+    def saves_adapter(self) -> bool:
+        lora = self.recipe.lora
+        return lora is not None and not (lora.merge or self.backbone.is_temporary)
 
     def is_trained(self) -> bool:
         """Whether the run saved this stage's weights before it was stopped."""
@@ -94,6 +102,10 @@ class Plan:
         identity["rule"] = None
         if self.recipe.fits:
             identity["data"] = [self.data.train.fingerprint, self.data.held_out.fingerprint]
+        if self.recipe.trains and self.data.mix:
+            identity["mix"] = [[split.fingerprint, split.weight, split.taught] for split in self.data.mix]
+        if self.teacher:
+            identity["teacher"] = self.teacher.identity()
         if self.reused:
             identity["reuse"] = fingerprint([self.reused])
         if self.retriever:
@@ -119,7 +131,8 @@ def plan_data(recipe: Recipe, work: Path) -> tuple[Data, dict[Role, Plan]]:
 
     def read(source: Source) -> Data:
         if (key := source.model_dump_json()) not in read_before:
-            read_before[key] = read_data(source)
+            has_teacher = recipe.teacher is not None and isinstance(source, DataRecipe)
+            read_before[key] = read_data(source, has_teacher)
         return read_before[key]
 
     data, plans = read(recipe.data), {}
@@ -130,7 +143,8 @@ def plan_data(recipe: Recipe, work: Path) -> tuple[Data, dict[Role, Plan]]:
             plan.data = read(stage.data or recipe.data)
             _check_labels(role, plan.data.held_out, "held-out")
         if stage.trains:
-            _check_labels(role, plan.data.train, "training")
+            for split in (plan.data.train, *plan.data.mix):
+                _check_labels(role, split, "training")
             if stage.pretrain:
                 check_run_wide(stage.pretrain.training, recipe.training)
                 plan.pretraining = read(stage.pretrain).train
@@ -165,6 +179,15 @@ def plan_models(
             plan.retriever = _retriever(recipe, plan.reused, find, device)
 
 
+def plan_teacher(plans: dict[Role, Plan], teacher: Teacher) -> None:
+    """The filter learns from evidence, of which a teacher's scores for options say nothing."""
+    students = [plan for plan in plans.values() if plan.recipe.trains and plan.role != "filter"]
+    if not students:
+        raise InputError("a teacher teaches an eliminator or an answerer, and none is trained; leave it out")
+    for plan in students:
+        plan.teacher = teacher
+
+
 def ready_stage(plan: Plan) -> Any:
     """A stage that is not trained here: a reused one, or a filter without a model."""
     if plan.reused is None:
@@ -195,8 +218,11 @@ def _reused_stage(plan: Plan, source: str, device: torch.device) -> Any:
     """Load the stage that the recipe reuses. A model that changes its role leaves its rules behind."""
     role = getattr(plan.recipe, "reuse_role", None) or plan.role
     taken = load_stage(source, role, device)
-    if role == plan.role:
-        return taken
+    return taken if role == plan.role else in_role_of(plan, taken)
+
+
+def in_role_of(plan: Plan, taken: Any) -> Any:
+    """The planned stage, with the model of a stage in another role and none of its rules."""
     settings = plan.with_fixed_rules().model_copy(update={"facts": taken.settings.facts})
     return (Eliminator if plan.role == "eliminator" else Answerer)(taken.scorer, settings)
 
@@ -204,7 +230,9 @@ def _reused_stage(plan: Plan, source: str, device: torch.device) -> Any:
 def _head(plan: Plan) -> ScorerKind:
     if plan.recipe.head is not None:
         return plan.recipe.head
-    only_select_one = not any(question.multi for question in plan.data.train.questions)
+    if plan.backbone.is_seq2seq:
+        return "seq2seq"
+    only_select_one = not any(q.multi for split in (plan.data.train, *plan.data.mix) for q in split.questions)
     return "multiple-choice" if only_select_one and plan.role != "filter" else "sequence-classification"
 
 
@@ -219,7 +247,11 @@ def _retriever(
     if "embedder" in given:
         found = (source := given.pop("embedder")) and find(source)
         embedder = LocalModels(device, None).embedder(found.folder, found.origin) if found else None
-    return Retriever(RetrieverSettings(**before.settings.model_dump() | given), embedder)
+    settings = RetrieverSettings(**before.settings.model_dump() | given)
+    if settings.int8_embedder and isinstance(embedder, LocalEmbedder):  # as the saved filter will embed
+        backend = reused.scorer.settings.backend if reused and reused.scorer else recipe.backend
+        embedder = LocalEmbedder(embedder.checkpoint, backend, int8=True)
+    return Retriever(settings, embedder)
 
 
 def _check_labels(role: Role, split: Split, part: str) -> None:

@@ -6,13 +6,22 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from stages.chain.rules import RULES, RetrieverSettings
 from stages.manifest import describe_invalid
-from stages.scorers.settings import Backend, Template
+from stages.scorers.settings import Backend, ScorerKind, Template
 from stages.settings import ROLES, Count, Probability, QuestionKind, Role, Settings
 
 QUESTION_KINDS: tuple[QuestionKind, ...] = ("select_all", "select_one")
 Names = Annotated[
     list[str], BeforeValidator(lambda names: names.split(",") if isinstance(names, str) else names)
 ]
+
+Lengths = Annotated[
+    list[Count], BeforeValidator(lambda own: own if isinstance(own, list) else [own]), Field(min_length=1)
+]
+
+
+def _later_key(default: Any) -> Any:
+    """A key that is left out while unused, so that a run of an earlier release can be resumed."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 class Source(Settings):
@@ -31,6 +40,13 @@ class Source(Settings):
     max_questions: Count | None = None
 
 
+class MixedSource(Source):
+    """Gives `weight` examples for each one of the run's own questions. `taught` asks any teacher too."""
+
+    weight: float = Field(default=1.0, gt=0)
+    taught: bool = True
+
+
 class DataRecipe(Source):
     """A run's questions: those to `train` on, those `held_out` for fitting, and those to `report` on."""
 
@@ -38,6 +54,7 @@ class DataRecipe(Source):
     max_held_out: Count | None = None
     report: str | None = None
     max_report: Count | None = None
+    mix: list[MixedSource] = _later_key([])
 
     @model_validator(mode="after")
     def _holds_some_out(self) -> Self:
@@ -52,6 +69,15 @@ class Pretraining(Source):
     max_examples: Count | None = None
     filtered: bool = False
     training: dict[str, Any] = Field(default_factory=dict)
+
+
+class TeacherRecipe(Settings):
+    """A `pipeline`, or a lone `answerer`, or one in the other. `weight` is its share beside a key."""
+
+    pipeline: str | None = None
+    answerer: str | None = None
+    weight: Probability = 0.5
+    temperature: float = Field(default=1.0, gt=0)
 
 
 class Lora(Settings):
@@ -69,7 +95,7 @@ class SharedKeys(Settings):
     """The keys of a stage that may also stand at the top of a recipe, as the defaults of all stages."""
 
     model: str | None = None
-    head: Literal["sequence-classification", "multiple-choice"] | None = None
+    head: ScorerKind | None = None
     max_length: int | None = Field(default=None, ge=32)
     max_examples: Count | None = None
     tokens_per_pass: Count | None = None
@@ -107,8 +133,10 @@ class StageRecipe(SharedKeys):
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
-        if self.model is None and self.reuse is None and self.role != "filter":
+        if not (self.fits or self.reuse or self.role == "filter"):
             raise ValueError("name a model to train (--model), or a trained stage to reuse")
+        if self.refit and self.role != "filter" and not (self.model or self.reuse):
+            raise ValueError("name the stage to refit with `reuse`")
         if self.template is not None and self.template.lists_options:
             raise ValueError("a trained model reads one {candidate} at a time, not {options}")
         for kind in QUESTION_KINDS:
@@ -132,16 +160,15 @@ class FilterFit(Settings):
     weights: bool = False
 
 
-# The later keys are left out while unused, so that a run of an earlier release can be resumed.
 class EliminatorFit(Settings):
     spare: Probability = 0.98
-    settle: Probability | None = Field(default=None, exclude_if=lambda value: value is None)
+    settle: Probability | None = _later_key(None)
 
 
 class AnswererFit(Settings):
     metric: Literal["f1a", "f1m", "em"] = "f1a"
     weights: bool = False
-    confidence: bool = Field(default=False, exclude_if=lambda value: not value)
+    confidence: bool = _later_key(False)
 
 
 class FilterRecipe(StageRecipe):
@@ -161,7 +188,8 @@ class OptionStageRecipe(StageRecipe):
     """The keys that the eliminator and the answerer have beyond those of any stage."""
 
     shared_context: bool = False
-    evidence_tokens: Count | None = None
+    evidence_tokens: Count | Lengths | None = None
+    context_tokens: Lengths | None = _later_key(None)
     reuse_role: Literal["eliminator", "answerer"] | None = None
 
     @property
@@ -170,6 +198,8 @@ class OptionStageRecipe(StageRecipe):
 
     @model_validator(mode="after")
     def _can_share(self) -> Self:
+        if self.evidence_tokens and self.context_tokens:
+            raise ValueError("evidence_tokens and context_tokens each choose what is read; keep one")
         if self.shared_context and self.template and not self.template.ends_in_candidate:
             raise ValueError("shared_context needs a template that ends in {candidate}")
         return self
@@ -185,7 +215,16 @@ class AnswererRecipe(OptionStageRecipe):
     role = "answerer"
 
     wrong_per_right: float = Field(default=1.0, ge=0)
+    same_model: bool = _later_key(False)
     fit: AnswererFit = AnswererFit()
+
+    @property
+    def trains(self) -> bool:
+        return super().trains and not self.same_model
+
+    @property
+    def fits(self) -> bool:
+        return super().fits or self.same_model
 
 
 class Recipe(Settings):
@@ -196,6 +235,7 @@ class Recipe(Settings):
     license: str | None = None
     compare_with: str | None = None
     pipeline: str | None = None
+    teacher: TeacherRecipe | None = None
     data: DataRecipe
     filter: FilterRecipe | None = None
     eliminator: EliminatorRecipe | None = None
@@ -205,6 +245,12 @@ class Recipe(Settings):
     @property
     def stages(self) -> dict[Role, StageRecipe]:
         return {role: stage for role in ROLES if (stage := getattr(self, role)) is not None}
+
+    @model_validator(mode="after")
+    def _has_what_it_refers_to(self) -> Self:
+        if self.answerer and self.answerer.same_model and (self.eliminator is None or self.answerer.reuse):
+            raise ValueError("the answerer's same_model takes the eliminator's; give one, and no `reuse`")
+        return self
 
     @model_validator(mode="after")
     def _leaves_some_to_train_on(self) -> Self:

@@ -16,7 +16,7 @@ RECIPE_FOLDER = Path(__file__).parent.parent / "recipes"
 TINY_MODEL = "tiny"
 _PATH_KEYS = {
     *("train", "held_out", "report", "context"),
-    *("model", "reuse", "embedder", "compare_with", "pipeline"),
+    *("model", "reuse", "embedder", "compare_with", "pipeline", "answerer"),
 }
 _NAMES_THAT_ARE_NO_PATHS = {TINY_MODEL, *preset_names()}
 
@@ -52,6 +52,9 @@ def recipe_text(recipe: Recipe) -> str:
             reminders += f"# Name the server again, with --{role} http://HOST/v1#MODEL\n"
         if is_server(stage.reuse) or (recipe.pipeline and stage.reuse == recipe.pipeline):
             del content[role]["reuse"]
+    if recipe.teacher and is_server(recipe.teacher.answerer):
+        reminders += "# Name the server again, with --teacher http://HOST/v1#MODEL\n"
+        del content["teacher"]["answerer"]
     return reminders + yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 
@@ -77,6 +80,8 @@ def _read(path: Path, extending: tuple[Path, ...]) -> dict[str, Any]:
         ) from error
     if not isinstance(content, dict):
         raise InputError(f"{path}: holds no recipe; --print_recipe gives one to start from")
+    if isinstance(content.get("teacher"), str):
+        content["teacher"] = {"answerer" if is_server(content["teacher"]) else "pipeline": content["teacher"]}
     content = {"name": path.stem} | _anchored(content, path.parent)
     if (parent := content.pop("extends", None)) is None:
         return content

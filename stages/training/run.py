@@ -3,7 +3,7 @@
 import tempfile
 import uuid
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ from stages.training.data import Data
 from stages.training.duration import announce_duration
 from stages.training.flags import RunArguments
 from stages.training.folder import RunFolder, last_snapshot, write_text
-from stages.training.plan import Plan, plan_data, plan_models, ready_stage
+from stages.training.plan import Plan, plan_data, plan_models, plan_teacher, ready_stage
+from stages.training.teaching import Teacher
 
 
 @dataclass
@@ -61,11 +62,18 @@ def start_run(arguments: RunArguments, cleanup: ExitStack) -> Run:
         on_first(lambda: check_can_push(arguments.repo_id))
     data, plans = plan_data(recipe, folder.work)
     plan_models(plans, device, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), recipe.pipeline)
+    cache = Path(arguments.cache_dir).expanduser() if arguments.cache_dir else folder.work / "cache"
+    if teacher := recipe.teacher and Teacher.load(recipe.teacher, device, cache):
+        plan_teacher(plans, teacher)
     identity = {"processes": process_count(), "alone": arguments.alone}
     _take_folder(arguments, identity | {role: plan.identity() for role, plan in plans.items()}, cleanup)
     announce_duration(plans, device)
 
-    cache = Path(arguments.cache_dir).expanduser() if arguments.cache_dir else folder.work / "cache"
+    if teacher:
+        data = replace(data, held_out=teacher.with_keys(data.held_out))
+        for plan in plans.values():
+            if plan.recipe.fits:
+                plan.data = replace(plan.data, held_out=teacher.with_keys(plan.data.held_out))
     run = Run(arguments, device, cache, data, plans)
     if arguments.alone:
         run.stages = [ready_stage(plan) for role, plan in plans.items() if role != arguments.alone]

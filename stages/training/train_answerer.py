@@ -24,12 +24,12 @@ from stages.scorers.local.lora import make_trainable
 from stages.scorers.local.prompts import PromptBuilder
 from stages.settings import QuestionKind
 from stages.training.calibration import fit_sigmoid
-from stages.training.examples import Example, ExamplesOf, on_labelled_evidence, option_examples
+from stages.training.examples import Example, ExamplesOf, as_the_recipe_reads, option_examples
 from stages.training.fitting import Fitting, Labelled, option_labels
 from stages.training.launch import open_run, push_run
 from stages.training.learning import load_trained, make_datasets, pretrain, save_trained
 from stages.training.outcome import save_run
-from stages.training.plan import ready_stage
+from stages.training.plan import in_role_of, ready_stage
 from stages.training.run import Run
 from stages.training.trainer import Collator, Resumable, ScorerTrainer, accuracy
 
@@ -59,10 +59,8 @@ def main(argv: Sequence[str] | Run) -> int:
             answerer, earlier = Answerer(scorer, plan.with_fixed_rules()), run.stages
             examples_of: ExamplesOf = partial(examples, answerer, recipe.wrong_per_right)
             notes = pretrain(run, plan, checkpoint, earlier, examples_of)
-            if recipe.evidence_tokens:
-                examples_of = on_labelled_evidence(examples_of, recipe.evidence_tokens, scorer.count_tokens)
-                earlier = []
-            train_dataset, eval_dataset = make_datasets(run, plan, earlier, examples_of)
+            examples_of, readers = as_the_recipe_reads(examples_of, earlier, recipe, scorer.count_tokens)
+            train_dataset, eval_dataset = make_datasets(run, plan, readers, examples_of)
 
             # 4. Training.
             trainer = ScorerTrainer(
@@ -79,7 +77,10 @@ def main(argv: Sequence[str] | Run) -> int:
             save_trained(trainer, checkpoint, notes)
 
         # 5. The rule, fitted on the held-out questions: a calibration, then the threshold for answering.
-        stage = Answerer(*load_trained(run, plan)) if recipe.trains else ready_stage(plan)
+        if recipe.same_model:
+            stage = in_role_of(plan, run.stages[-1])
+        else:
+            stage = Answerer(*load_trained(run, plan)) if recipe.trains else ready_stage(plan)
         if recipe.fits:
             fitting = Fitting(run, plan, stage)
             for kind, labelled in fitting.held_out().items():

@@ -21,7 +21,7 @@ from stages.scorers.local.lora import make_trainable
 from stages.scorers.local.prompts import PromptBuilder
 from stages.settings import QuestionKind
 from stages.training.calibration import settling_threshold, sparing_threshold, tradeoff
-from stages.training.examples import Example, ExamplesOf, on_labelled_evidence, option_examples
+from stages.training.examples import Example, ExamplesOf, as_the_recipe_reads, option_examples
 from stages.training.fitting import Fitting, Labelled, option_labels
 from stages.training.launch import open_run, push_run
 from stages.training.learning import load_trained, make_datasets, pretrain, save_trained
@@ -49,10 +49,8 @@ def main(argv: Sequence[str] | Run) -> int:
             eliminator, earlier = Eliminator(scorer, plan.with_fixed_rules()), run.stages
             examples_of: ExamplesOf = partial(examples, eliminator)
             notes = pretrain(run, plan, checkpoint, earlier, examples_of)
-            if recipe.evidence_tokens:
-                examples_of = on_labelled_evidence(examples_of, recipe.evidence_tokens, scorer.count_tokens)
-                earlier = []
-            train_dataset, eval_dataset = make_datasets(run, plan, earlier, examples_of)
+            examples_of, readers = as_the_recipe_reads(examples_of, earlier, recipe, scorer.count_tokens)
+            train_dataset, eval_dataset = make_datasets(run, plan, readers, examples_of)
 
             # 4. Training.
             trainer = ScorerTrainer(

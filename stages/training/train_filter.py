@@ -168,8 +168,9 @@ def _side_scores(stage: ContextFilter, labelled: Labelled, names: set[str]) -> d
     for _, case in labelled if names else ():
         shortlist = stage.retriever.shortlist(case.question, case.context)
         nothing = [0.0] * len(case.logits["filter"])
+        terms = stage.retriever.settings.terms
         columns["lexical_weight"] += (
-            nothing if shortlist else lexical_scores(case.question, case.context).tolist()
+            nothing if shortlist else lexical_scores(case.question, case.context, terms).tolist()
         )
         columns["retrieval_weight"] += shortlist.values() if shortlist else nothing
     return {name: np.array(values) for name, values in columns.items() if name in names and any(values)}

@@ -19,7 +19,13 @@ from stages.errors import notice
 from stages.processes import from_all, is_first_process
 from stages.scorers.local.batching import pad_rows
 from stages.scorers.local.prompts import PromptBuilder
-from stages.scorers.local.training_step import candidate_logits, speed_up
+from stages.scorers.local.training_step import (
+    LABEL_READS,
+    candidate_logits,
+    hold_frozen_weights_in_bfloat16,
+    label_reads,
+    speed_up,
+)
 from stages.scorers.protocol import Request
 from stages.scorers.settings import ScorerSettings
 from stages.training.arguments import data_seed
@@ -48,13 +54,21 @@ class Collator:
         requests = (
             Request(e["context"], e["question"], tuple(e["candidates"]), e["multi"]) for e in examples
         )
-        rows = [row for request in requests for row in self.prompts.encode(request).rows]
+        encodings = [self.prompts.encode(request) for request in requests]
+        rows = [row for encoding in encodings for row in encoding.rows]
         labels = [torch.tensor(example["labels"]) for example in examples]
         sizes = [len(e["candidates"]) // len(e["labels"]) for e in examples for _ in e["labels"]]
-        return pad_rows(rows, self.prompts.tokenizer.pad_token_id or 0) | {
+        batch = pad_rows(rows, self.prompts.tokenizer.pad_token_id or 0) | {
             "sizes": torch.tensor(sizes),
             "labels": pad_sequence(labels, batch_first=True, padding_value=_NO_LABEL),
         }
+        if self.prompts.settings.kind == "seq2seq":
+            batch[LABEL_READS] = label_reads(
+                self.prompts, encodings, [len(e["candidates"]) for e in examples]
+            )
+        if "targets" in examples[0]:
+            batch["targets"] = torch.tensor([target for e in examples for target in e["targets"]])
+        return batch
 
 
 class ScorerTrainer(Trainer):
@@ -64,6 +78,8 @@ class ScorerTrainer(Trainer):
         super().__init__(**arguments)
         self.plan, self.seconds = plan, 0.0
         speed_up(self.model, self.args)
+        if self.args.bf16 and self.args.device.type == "cpu" and plan.saves_adapter:
+            hold_frozen_weights_in_bfloat16(self.model)
         # The loss below is a mean over its own batch, which the Trainer has to scale when it accumulates.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = False
         if self.args.batch_eval_metrics:
@@ -96,17 +112,22 @@ class ScorerTrainer(Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        rows = {name: tensor for name, tensor in inputs.items() if name not in ("sizes", "labels")}
+        rows = {name: tensor for name, tensor in inputs.items() if name not in ("sizes", "labels", "targets")}
         logits = candidate_logits(self.model, model, rows, self.plan.scorer, self.plan.recipe.tokens_per_pass)
         # A lone candidate competes with a logit of 0, which makes the softmax its sigmoid.
+        sizes, labelled = inputs["sizes"].tolist(), inputs["labels"] != _NO_LABEL
         choices = [
             torch.cat([own.new_zeros(1), own]) if len(own) == 1 else own
-            for own in logits.float().split(inputs["sizes"].tolist())
+            for own in logits.float().split(sizes)
         ]
-        smoothing, labelled = self.args.label_smoothing_factor, inputs["labels"] != _NO_LABEL
+        wanted = inputs["labels"][labelled]
+        if "targets" in inputs:
+            wanted = [
+                torch.cat([1 - own, own]) if len(own) == 1 else own for own in inputs["targets"].split(sizes)
+            ]
         losses = [
-            torch.nn.functional.cross_entropy(own, label, label_smoothing=smoothing)
-            for own, label in zip(choices, inputs["labels"][labelled], strict=True)
+            torch.nn.functional.cross_entropy(own, label, label_smoothing=self.args.label_smoothing_factor)
+            for own, label in zip(choices, wanted, strict=True)
         ]
         loss = torch.stack(losses).mean()
         if not return_outputs:
@@ -171,15 +192,24 @@ def as_dataset(
     def length(request: Request) -> int:
         options = [len(candidate) for candidate in request.candidates]
         characters = len(request.context) + len(request.question)
-        characters += sum(options) if settings.shared_context else max(options)
+        lists_all = settings.shared_context or (settings.select_one.lists_options and not request.multi)
+        characters += sum(options) if lists_all else max(options)
         return min(settings.max_length, characters // CHARACTERS_PER_TOKEN + 1)
 
-    return Dataset.from_list(
-        [
-            asdict(e.request) | {"labels": list(e.labels), arguments.length_column_name: length(e.request)}
-            for e in examples
-        ]
-    )
+    rows = [
+        asdict(e.request) | {"labels": list(e.labels), arguments.length_column_name: length(e.request)}
+        for e in examples
+    ]
+    if any(example.targets for example in examples):
+        rows = [row | {"targets": _targets(example)} for row, example in zip(rows, examples, strict=True)]
+    return Dataset.from_list(rows)
+
+
+def _targets(example: Example) -> list[float]:
+    """An example that the teacher did not see has its key alone."""
+    if example.targets or example.request.multi:
+        return [float(target) for target in example.targets or example.labels]
+    return [float(position in example.labels) for position in range(len(example.request.candidates))]
 
 
 def accuracy(evaluated: Any) -> dict[str, float]:

@@ -16,6 +16,7 @@ from stages.scorers.local.catalogue import SCORERS
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.local.heads import FILTER_TEMPLATE, OPTION_TEMPLATE, entailment_label
 from stages.scorers.local.outline import can_share
+from stages.scorers.local.seq2seq import LISTING_PROMPT, YES_NO_PROMPT
 from stages.scorers.local.sharing import require_sharing
 from stages.scorers.local.tiny import write_tiny_model
 from stages.scorers.local.weights import load_config, load_model, load_tokenizer
@@ -26,7 +27,7 @@ _USUAL_WINDOW = 512
 
 @dataclass(frozen=True)
 class Backbone:
-    """A pretrained encoder's files. `name` is a Hub id, or else just the last part of a path."""
+    """A pretrained model's files. `name` is a Hub id, or else just the last part of a path."""
 
     name: str
     folder: Path
@@ -46,6 +47,10 @@ class Backbone:
             with path.open("rb") as file:
                 whole.update(hashlib.file_digest(file, "sha256").digest())
         return whole.hexdigest()
+
+    @property
+    def is_seq2seq(self) -> bool:
+        return (self.config.architectures or [""])[0].endswith("ForConditionalGeneration")
 
     @property
     def positive_label(self) -> int | None:
@@ -102,6 +107,9 @@ def scorer_settings(backbone: Backbone, recipe: Any, kind: ScorerKind) -> Scorer
         raise InputError(
             f"{backbone.name} reads at most {limit} tokens; lower the {recipe.role}'s max_length"
         )
+    window = recipe.max_length or min(_USUAL_WINDOW, limit or _USUAL_WINDOW)
+    if kind == "seq2seq":
+        return _prompted_settings(backbone, recipe, window)
     # An NLI model keeps its premise first, also as a filter.
     query_first = recipe.role == "filter" and entailment_label(backbone.config) is None
     template = recipe.template or (FILTER_TEMPLATE if query_first else OPTION_TEMPLATE)
@@ -112,7 +120,6 @@ def scorer_settings(backbone: Backbone, recipe: Any, kind: ScorerKind) -> Scorer
         if (backbone.config.architectures or [""])[0].endswith("ForMultipleChoice"):
             outputs = 1  # the same shape as the head that it has
         head = {"num_labels": outputs, "positive_label": outputs - 1 if kept is None else kept}
-    window = recipe.max_length or min(_USUAL_WINDOW, limit or _USUAL_WINDOW)
     if shared := recipe.role != "filter" and recipe.shared_context:
         require_sharing(can_share(backbone.config), backbone.config.model_type)
     return ScorerSettings(
@@ -126,11 +133,32 @@ def scorer_settings(backbone: Backbone, recipe: Any, kind: ScorerKind) -> Scorer
     )
 
 
+def _prompted_settings(backbone: Backbone, recipe: Any, window: int) -> ScorerSettings:
+    if recipe.role == "filter" or recipe.shared_context:
+        what = "a filter" if recipe.role == "filter" else "shared_context"
+        raise InputError(
+            f"{backbone.name} is a seq2seq model, and training {what} takes an encoder; name one"
+        )
+    own = recipe.template
+    if own and len(own.labels) != 2:
+        raise InputError(f"a template for {backbone.name} needs two labels: its words for right and wrong")
+    return ScorerSettings(
+        kind="seq2seq",
+        select_all=own or YES_NO_PROMPT,
+        select_one=own or LISTING_PROMPT,
+        max_length=window,
+        backend=recipe.backend,
+        int8_decoder=True,
+    )
+
+
 def starting_point(backbone: Backbone, settings: ScorerSettings) -> tuple[Checkpoint, set[str]]:
     """The tokenizer and the model under the scorer's head, and the names of the weights that start anew."""
     tokenizer = load_tokenizer(backbone.folder)
-    model, new = load_model(backbone.folder, SCORERS[settings.kind].auto_class, settings.num_labels or 1)
-    encoder = f"{model.base_model_prefix}."
+    has_head = settings.kind != "seq2seq"
+    outputs = settings.num_labels or 1 if has_head else None
+    model, new = load_model(backbone.folder, SCORERS[settings.kind].auto_class, outputs)
+    encoder = f"{model.base_model_prefix}." if has_head else ""
     if lacking := sorted(name for name in new if name.startswith(encoder) and ".pooler." not in name):
         raise InputError(
             f"{backbone.name} lacks the encoder's weights ({lacking[0]}, ...); name a whole checkpoint"

@@ -38,9 +38,9 @@ def require_a_gpu_for_each_process() -> None:
         )
 
 
-def operations_per_second(device: torch.device, size: int = 768) -> float:
+def operations_per_second(device: torch.device, bfloat16: bool = False, size: int = 768) -> float:
     """Time matrix products for a twentieth of a second."""
-    matrix = torch.ones(size, size, device=device)
+    matrix = torch.ones(size, size, device=device, dtype=torch.bfloat16 if bfloat16 else None)
     float((matrix @ matrix)[0, 0])  # the first product also starts the threads or the device
     started, products = time.perf_counter(), 0
     while (seconds := time.perf_counter() - started) < 0.05:

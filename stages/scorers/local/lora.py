@@ -22,6 +22,8 @@ def make_trainable(model: Any, new_weights: set[str], recipe: Any) -> Any:
         for module in model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = recipe.dropout
+            elif isinstance(getattr(module, "dropout", None), float) and model.config.is_encoder_decoder:
+                module.dropout = recipe.dropout  # their attention keeps the rate as a number
     if recipe.lora:
         return _with_adapter(model, recipe.lora, new_weights)
     if recipe.freeze_embeddings:
@@ -30,11 +32,13 @@ def make_trainable(model: Any, new_weights: set[str], recipe: Any) -> Any:
 
 
 def target_modules(model: Any, lora: Any) -> list[str]:
-    """The full names of the linear modules that a recipe's `lora` adapts."""
+    """The full names of the linear modules that a recipe's `lora` adapts, all in the encoder."""
     layer_of = {
         name: int(number[1])
         for name, module in model.named_modules()
-        if isinstance(module, torch.nn.Linear) and (number := _LAYER_NUMBER.search(name))
+        if isinstance(module, torch.nn.Linear)
+        and "decoder" not in name.split(".")
+        and (number := _LAYER_NUMBER.search(name))
     }
     for target in lora.targets or ():
         if not any(name.endswith(f".{target}") for name in layer_of):
@@ -51,7 +55,7 @@ def _with_adapter(model: Any, lora: Any, new_weights: set[str]) -> Any:
 
     new_modules = {name.rpartition(".")[0] for name in new_weights if not name.startswith("classifier.")}
     config = LoraConfig(
-        task_type="SEQ_CLS",
+        task_type="SEQ_2_SEQ_LM" if model.can_generate() else "SEQ_CLS",
         r=lora.rank,
         lora_alpha=lora.alpha or 2 * lora.rank,
         lora_dropout=lora.dropout,

@@ -23,20 +23,26 @@ LISTING_PROMPT = Template(
 )
 
 
+def label_tokens(tokenizer: Any, settings: ScorerSettings) -> dict[str, int]:
+    """The token with which each label of the templates begins."""
+    labels = list(dict.fromkeys(settings.select_all.labels + settings.select_one.labels))
+    tokens = [ids[0] for ids in tokenizer(labels, add_special_tokens=False)["input_ids"] if ids]
+    if len(set(tokens)) < len(labels):
+        raise InputError(
+            f"the labels {', '.join(labels)} do not each begin with a token of their own "
+            "in this model's vocabulary; choose other labels for its templates"
+        )
+    return dict(zip(labels, tokens, strict=True))
+
+
 class Seq2SeqScorer(LocalScorer):
     auto_class = "AutoModelForSeq2SeqLM"
     lists_options = True
 
     def __init__(self, checkpoint: Checkpoint, settings: ScorerSettings) -> None:
         super().__init__(checkpoint, settings)
-        self._labels = list(dict.fromkeys(settings.select_all.labels + settings.select_one.labels))
-        encoded = checkpoint.light_tokenizer(self._labels, add_special_tokens=False)["input_ids"]
-        self._token_ids = [ids[0] for ids in encoded if ids]
-        if len(set(self._token_ids)) < len(self._labels):
-            raise InputError(
-                f"the labels {', '.join(self._labels)} do not each begin with a token of their own "
-                "in this model's vocabulary; choose other labels for its templates"
-            )
+        tokens = label_tokens(checkpoint.light_tokenizer, settings)
+        self._labels, self._token_ids = list(tokens), list(tokens.values())
 
     @staticmethod
     def default_settings(architecture: str, config: Any, role: Role) -> dict[str, Any] | None:

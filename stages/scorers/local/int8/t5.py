@@ -19,8 +19,8 @@ def write_encoder(graph: Graph, model: Any) -> None:
     states = graph.op("Flatten", graph.op("Gather", encoder.embed_tokens.weight, ids), axis=2)
     reach = model.config.relative_attention_max_distance
     by_distance = encoder.block[0].layer[0].SelfAttention.compute_bias(2 * reach + 1, 2 * reach + 1)
-    bias = graph.op("Gather", by_distance[:, :, reach], graph.distances(positions, reach), axis=2)
-    bias = graph.op("Add", bias, graph.input("mask", rank=4))
+    by_pair = graph.op("Gather", by_distance[0, :, reach].T, graph.distances(positions, reach))
+    bias = graph.op("Add", graph.op("Transpose", by_pair, perm=[2, 0, 1]), graph.input("mask", rank=4))
     for block in with_progress(encoder.block, "encoder"):
         first, second = block.layer
         attention = first.SelfAttention
