@@ -32,10 +32,19 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml | $(BIN)/python
+# On Linux, pip's torch brings gigabytes of CUDA. Without an NVIDIA GPU, uv is asked for the CPU build first.
+# If that can't be had, the next step installs the usual one.
+.venv/.torch: | $(BIN)/python
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1 && ! $(BIN)/python -m pip show -q torch 2>/dev/null; then \
+		$(BIN)/python -m pip install -q uv && $(BIN)/uv pip install --python $(BIN)/python --torch-backend cpu torch \
+		|| echo "The CPU build of torch can't be had, so the larger one will be installed."; \
+	fi
+	touch $@
+
+.venv/.installed: pyproject.toml | .venv/.torch
 	$(BIN)/python -m pip install -e .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml | $(BIN)/python
+.venv/.installed-dev: pyproject.toml | .venv/.torch
 	$(BIN)/python -m pip install -e ".[dev]"
 	touch $@ .venv/.installed

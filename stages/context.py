@@ -3,29 +3,20 @@
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from stages import limits
 from stages.decoding import decode, naming
-from stages.documents import Block, Document, read_documents
-from stages.documents.language import other_language
-from stages.documents.splitting import (
-    Span,
-    is_list_of_facts,
-    line_spans,
-    other_language_spans,
-    rechecked_sentence_spans,
-    sentence_spans,
-    whole_spans,
-)
+from stages.documents import Document, read_documents
+from stages.documents.sentences import SourceKind, SplitText, split_document, split_file
 from stages.errors import InputError
+from stages.index_cache import open_index_cache
 from stages.question import plain_flag
 
-SourceKind = Literal["prose", "lines"]
 AnyPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Index = TypeVar("Index")
 
@@ -101,28 +92,32 @@ class Context:
             path: A file, a folder (read with its subfolders), or a list of files and folders. Each
                 sentence's `source` holds as much of its file's path as tells the files apart.
             kind: "prose" or "lines". If absent, it is guessed for plain text, and is "prose" otherwise.
-            cache: Whether to keep the files' embeddings on disk, so that they are indexed only once.
+            cache: Whether to keep the files' sentences and embeddings on disk, so that they are read and
+                indexed only once.
 
         Raises:
             InputError: If a file can't be read, is too large, or needs the `documents` extra, or if
                 a path holds no text.
         """
         given = None if kind is None else _as_kind(kind)
+        files, cache = _as_paths(path), bool(plain_flag(cache, "cache"))
+        kept = open_index_cache() if cache else None
         sentences: list[Sentence] = []
         kinds, length = set(), 0
-        for named, documents in read_documents(_as_paths(path)):
+        for named, documents in read_documents(files, partial(split_file, kind=given, kept=kept)):
             before = len(sentences)
-            for source, document in documents:
-                length += len(document.text)
+            for source, split in documents:
+                length += split.length
                 with naming(named):
                     limits.check_context_length(length)
-                document_kind = given or _guess_kind(document)
-                kinds.add(document_kind)
-                sentences.extend(_split(document, document_kind, source))
+                kinds.add(split.kind)
+                sentences += _as_sentences(split, source)
             if len(sentences) == before:
                 raise InputError(f"{named}: there is no text in it; name a document to answer from")
         context = cls(sentences, kinds.pop() if len(kinds) == 1 else "prose")
-        context.cache = bool(plain_flag(cache, "cache"))
+        context.cache = cache
+        if kept:
+            kept.trim()
         return context
 
     @classmethod
@@ -140,8 +135,8 @@ class Context:
         remedy = "use from_path for a file, or from_sentences for a list"
         document = Document(_as_text(text, "the context", remedy))
         limits.check_context_length(len(document.text))
-        kind = _guess_kind(document) if kind is None else _as_kind(kind)
-        return cls(_split(document, kind), kind)
+        split = split_document(document, None if kind is None else _as_kind(kind))
+        return cls(_as_sentences(split), split.kind)
 
     @classmethod
     def from_sentences(cls, sentences: Iterable[str | bytes], kind: SourceKind = "prose") -> "Context":
@@ -172,26 +167,11 @@ class Context:
             return self._indexes[key]
 
 
-def _guess_kind(document: Document) -> SourceKind:
-    return "lines" if document.blocks is None and is_list_of_facts(document.text) else "prose"
-
-
-def _split(document: Document, kind: SourceKind, source: str | None = None) -> Iterator[Sentence]:
-    # Only text with pages is rechecked: saved pipelines and published scores need the rest as it is.
-    prose_spans: Callable[[str], Iterator[Span]]
-    prose_spans = rechecked_sentence_spans if document.page_starts else sentence_spans
-    if kind == "prose" and (language := other_language(document.text)):
-        prose_spans = partial(other_language_spans, language=language)
-    spans = line_spans if kind == "lines" else prose_spans
-    blocks = [Block(0, len(document.text))] if document.blocks is None else document.blocks
-    heading = None
-    for block in blocks:
-        text = document.text[block.start : block.end]
-        for first, last in spans(text) if block.role == "prose" else whole_spans(text):
-            start, end = block.start + first, block.start + last
-            if block.role == "heading":
-                heading = text[first:last]
-            yield Sentence(text[first:last], start, end, source, document.page_at(start), heading)
+def _as_sentences(split: SplitText, source: str | None = None) -> list[Sentence]:
+    return [
+        Sentence(text, start, end, source, page, heading)
+        for text, start, end, page, heading in split.sentences
+    ]
 
 
 def _as_kind(kind: object) -> SourceKind:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workloads import Workload, passage
+from workloads import WORKLOADS, Workload, passage
 
 from stages import Question, Result
 
@@ -24,26 +24,7 @@ class Contender:
     """A slow one takes `every` Nth question of a workload; one that is not named there sits it out."""
 
     load: Callable[[], Answer]
-    every: dict[str, int] = field(default_factory=lambda: {"multirc": 1, "openbookqa": 1, "document": 1})
-
-
-def untuned_large() -> Answer:
-    """What `large-v1`'s speed is measured against: float32, with Flan-T5-base eliminating."""
-    from plain_transformers import MODEL, REVISION
-
-    from stages import Pipeline
-    from stages.chain.rules import EliminatorRule
-
-    qa = Pipeline.from_stages(
-        filter="large-v1",
-        eliminator=f"{MODEL}@{REVISION}",
-        answerer="large-v1",
-        device="cpu",
-        backend="torch",
-    )
-    rule = EliminatorRule(threshold=0.01, min_options=1, token_budget=80)
-    qa.eliminator.settings = qa.eliminator.settings.model_copy(update={"select_all": rule})
-    return staged(qa)
+    every: dict[str, int] = field(default_factory=lambda: dict.fromkeys(WORKLOADS, 1))
 
 
 def pretrained(model: str | Path) -> Answer:
@@ -56,9 +37,9 @@ def staged(qa: Any) -> Answer:
     from stages import Context
 
     def answer(workload: Workload) -> list[Result]:
-        context = (
-            Context.from_sentences(workload.facts, kind="lines") if workload.facts else workload.document
-        )
+        context = workload.book or workload.document
+        if workload.facts:
+            context = Context.from_sentences(workload.facts, kind="lines")
         return list(qa.predict(workload.questions, context, trace=True))
 
     return answer
@@ -131,19 +112,20 @@ def decision() -> Answer:
 
 
 def _texts(workload: Workload, slide: bool) -> Iterator[list[str]]:
-    """What each question is asked over: its passage, the facts that TF-IDF picks, or windows."""
-    if workload.facts:
+    """What each question is asked over: its passage, the sentences that TF-IDF picks, or windows."""
+    facts = [own.text.rstrip(".") for own in workload.book.sentences] if workload.book else workload.facts
+    if facts:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         vectorizer = TfidfVectorizer(stop_words="english", sublinear_tf=True)
-        index = vectorizer.fit_transform(workload.facts)
+        index = vectorizer.fit_transform(facts)
     words = (workload.document or "").split()
     starts = range(0, len(words) - OVERLAP_WORDS if slide else 1, WINDOW_WORDS - OVERLAP_WORDS)
     for question in workload.questions:
-        if workload.facts:
+        if facts:
             query = vectorizer.transform([" ".join([question.question, *question.options])])
             best = (-(index @ query.T).toarray()[:, 0]).argsort(kind="stable")[:FACTS]
-            yield [" ".join(f"{workload.facts[fact]}." for fact in best)]
+            yield [" ".join(f"{facts[fact]}." for fact in best)]
         elif words:
             yield [" ".join(words[start : start + WINDOW_WORDS]) for start in starts]
         else:
@@ -161,7 +143,6 @@ CONTENDERS = {
     "zero-shot": Contender(zero_shot, {"multirc": 4, "openbookqa": 2}),
     "decision": Contender(decision, {"multirc": 8, "openbookqa": 2}),
     "multirc-fast": Contender(lambda: pretrained(MODEL_CARDS / "multirc-fast")),
-    "base-v1": Contender(lambda: pretrained("base-v1")),
-    "large-v1": Contender(lambda: pretrained("large-v1")),
-    "large-untuned": Contender(untuned_large, {"multirc": 1}),
+    "base": Contender(lambda: pretrained("base")),
+    "large": Contender(lambda: pretrained("large")),
 }

@@ -59,9 +59,16 @@ def speed_tables(measured: Measured, accuracy: Measured) -> Iterator[str]:
     for workload, title, metric in (
         ("openbookqa", "OpenBookQA", "accuracy"),
         ("document", "5,000 words", "F1a"),
+        ("textbook", "a textbook", "accuracy"),
     ):
         rows = (cells(name, workload, own[workload]) for name, own in measured.items() if workload in own)
         yield table([title, *shared, metric], rows)
+
+
+def indexing_table(runs: Measured) -> str:
+    slowest = max(own["seconds"] for own in runs.values())
+    rows = ([name, f"{own['seconds']:.1f}", f"{own['seconds'] / slowest:.2f}"] for name, own in runs.items())
+    return table(["reading and indexing", "seconds", "share of the first row"], rows)
 
 
 def profile_table(record: dict[str, Any]) -> str:
@@ -115,6 +122,8 @@ def main() -> None:
         if "multirc" in own
     }
     print(*speed_tables(measured, accuracy), sep="\n\n")
+    if (indexing := args.record.with_name("indexing.json")).exists():
+        print("\n" + indexing_table(json.loads(indexing.read_text())["runs"]))
     if (profile := args.record.with_name("time-shares.json")).exists():
         print("\n" + profile_table(json.loads(profile.read_text())))
     draw(measured, accuracy, args.picture)

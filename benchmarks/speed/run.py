@@ -1,5 +1,6 @@
 """Times every contender on the same questions, each in a process of its own. Run it on a quiet machine.
 
+python benchmarks/speed/run.py runs/warm-up.json --limit 1
 python benchmarks/speed/run.py results/speed.json
 python benchmarks/speed/report.py results/speed.json docs/images/speed.png
 """
@@ -52,9 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("output", type=Path, help="written after each contender; a later run goes on")
     parser.add_argument("--only", action="append", choices=CONTENDERS, help="may be repeated")
-    parser.add_argument(
-        "--limit", type=int, help="questions per workload; 1 downloads and converts the models"
-    )
+    parser.add_argument("--limit", type=int, help="questions per workload; 1 downloads, converts and indexes")
     parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.launched:

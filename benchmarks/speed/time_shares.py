@@ -22,20 +22,21 @@ from workloads import multirc
 
 from stages import Pipeline, Question, evaluate
 from stages.jobs.record import describe_hardware
-from stages.scorers.local import seq2seq
+from stages.scorers.local.cpu import thread_count
+from stages.scorers.local.int8.cache import GRAPH_NAME
 from stages.scorers.local.int8.graph import Graph
-from stages.scorers.local.int8.runner import Int8Encoder, onnx_runtime
+from stages.scorers.local.int8.runner import Int8Model, onnx_runtime, open_session
 from stages.scorers.local.prompts import PromptBuilder
 
 # Each with the share of the workload that it takes: every Nth question.
 PIPELINES = {
     "multirc-fast": (MODEL_CARDS / "multirc-fast", 1),
-    "base-v1": ("base-v1", 2),
-    "large-v1": ("large-v1", 4),
+    "base": ("base", 2),
+    "large": ("large", 4),
 }
 TIMED = {
-    "encoders": (Int8Encoder, "_run"),
-    "decoder step": (seq2seq, "first_step_logits"),
+    "encoders": (Int8Model, "_encode"),
+    "decoder step": (Int8Model, "_decode"),
     "tokenizing": (PromptBuilder, "_tokenize"),
 }
 OPERATORS = {
@@ -46,17 +47,15 @@ PEAK_SIDE = 2048
 PEAK_TRIES = 12
 
 
-def peaks() -> dict[str, float]:
+def peaks(folder: Path) -> dict[str, float]:
     """Operations a second of one large product on every thread at once; the best of several tries."""
-    threads, operations = torch.get_num_threads(), 2 * PEAK_SIDE**3
-    runtime, graph = onnx_runtime(), Graph()
+    threads, operations, graph = thread_count(), 2 * PEAK_SIDE**3, Graph(folder)
     integers = np.random.default_rng(0).integers(-64, 64, (PEAK_SIDE, PEAK_SIDE), np.int8)
     one = np.array(1, np.float32)
     tokens = graph.input("tokens", rank=2, kind=TensorProto.UINT8)
     product = graph.op("MatMulIntegerToFloat", tokens, integers, one, one, np.array(128, np.uint8))
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = runtime.InferenceSession(graph.serialize(product), options)
+    graph.save(product)
+    session = open_session(folder / GRAPH_NAME, threads=1)
     feeds, floats = [{tokens: integers.view(np.uint8)}] * threads, torch.rand(PEAK_SIDE, PEAK_SIDE)
     with ThreadPoolExecutor(threads) as pool:
         int8 = _shortest(lambda: list(pool.map(session.run, [None] * threads, feeds)))
@@ -65,7 +64,7 @@ def peaks() -> dict[str, float]:
 
 def measure(model: str | Path, questions: list[Question]) -> dict[str, Any]:
     qa = Pipeline.from_pretrained(model, device="cpu", backend="int8")
-    list(qa.predict(questions[:1]))
+    list(qa.predict(questions[:2]))
     with _stopwatches() as seconds:
         started = time.perf_counter()
         results = list(qa.predict([question.without_labels() for question in questions], trace=True))
@@ -106,7 +105,7 @@ def _operator_shares(model: str | Path, questions: list[Question]) -> dict[str, 
     plain_session, sessions = runtime.InferenceSession, []
     with tempfile.TemporaryDirectory() as folder:
 
-        def profiled(graph: bytes, options: Any, providers: list[str]) -> Any:
+        def profiled(graph: Path, options: Any, providers: list[str]) -> Any:
             options.enable_profiling = True
             options.profile_file_prefix = str(Path(folder, str(len(sessions))))
             sessions.append((plain_session(graph, options, providers), options.intra_op_num_threads))
@@ -115,8 +114,9 @@ def _operator_shares(model: str | Path, questions: list[Question]) -> dict[str, 
         with patch.object(runtime, "InferenceSession", profiled):
             list(Pipeline.from_pretrained(model, device="cpu", backend="int8").predict(questions))
         for session, threads in sessions:
+            is_decoder = any(own.name == "states" for own in session.get_inputs())
             for event in json.loads(Path(session.end_profiling()).read_text()):
-                if event["cat"] == "Node":
+                if event["cat"] == "Node" and not is_decoder:
                     kind = OPERATORS.get(event["args"]["op_name"], "quantising, norms and activations")
                     spent[kind] += event["dur"] * threads
     return {kind: time_spent / spent.total() for kind, time_spent in spent.most_common()}
@@ -151,7 +151,11 @@ def _shortest(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    record: dict[str, Any] = {"hardware": describe_hardware("cpu", processes=1), "peak": peaks()}
+    with tempfile.TemporaryDirectory() as folder:
+        record: dict[str, Any] = {
+            "hardware": describe_hardware("cpu", processes=1),
+            "peak": peaks(Path(folder)),
+        }
     for name, (model, every) in PIPELINES.items():
         own = record[name] = measure(model, multirc().thinned(every).questions)
         own["share_of_int8_peak"] = own["operations_per_second"] / record["peak"]["int8"]

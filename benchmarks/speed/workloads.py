@@ -1,8 +1,10 @@
 """The questions that every contender is timed on."""
 
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from stages import Question, read_questions
+from stages import Context, Question, read_questions
 from stages.readers import dataset_context
 
 DOCUMENT_WORDS = 5000
@@ -10,11 +12,12 @@ DOCUMENT_WORDS = 5000
 
 @dataclass(frozen=True)
 class Workload:
-    """The questions have their own passages, or else share `facts` or a `document`."""
+    """The questions have their own passages, or else share `facts`, a `document` or a `book`."""
 
     questions: list[Question]
     facts: list[str] | None = None
     document: str | None = None
+    book: Context | None = None
 
     def thinned(self, every: int) -> "Workload":
         return replace(self, questions=self.questions[::every])
@@ -46,4 +49,12 @@ def document() -> Workload:
     return Workload(questions, document="\n\n".join(chosen))
 
 
-WORKLOADS = {"multirc": multirc, "openbookqa": openbookqa, "document": document}
+def textbook() -> Workload:
+    """Every tenth review question of the psychology book, which `textbooks/build.py` writes."""
+    folder = Path(os.environ.get("STAGES_DATA_DIR", ""), "textbooks", "psychology")
+    return Workload(
+        list(read_questions(folder / "questions.jsonl"))[::10], book=Context.from_path(folder / "book")
+    )
+
+
+WORKLOADS = {"multirc": multirc, "openbookqa": openbookqa, "document": document, "textbook": textbook}

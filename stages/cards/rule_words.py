@@ -16,6 +16,7 @@ _WORDS: dict[type[Rule], dict[str, str]] = {
         "lexical_weight": "weight {:.3g} for word overlap",
         "retrieval_weight": "weight {:.3g} for the retrieval score",
         "neighbour_weight": "weight {:.3g} for a neighbouring sentence",
+        "lexical_passages": "ranks a short passage without its model",
         "search": "in a long text, searches for each option and shortlists {0[size]} sentences",
         "support": "estimates support",
     },

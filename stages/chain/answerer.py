@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit, logit
 
 from stages.chain.case import Case
 from stages.chain.retrieval import states_something
 from stages.chain.rules import AnswererRule, ConfidenceRule
-from stages.chain.stage import OptionStage, Reading, option_probabilities
+from stages.chain.stage import OptionStage, Reading, expit, logit, option_probabilities
 from stages.chain.wording import Logic, has_option_about_others, read_logic, shorten_blanks
 from stages.context import Context, Sentence
 from stages.scorers.protocol import Request

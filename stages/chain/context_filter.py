@@ -1,15 +1,14 @@
 """Stage 1: keeps the sentences that bear on the question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-
-from scipy.special import expit
+from itertools import groupby
 
 from stages.chain.case import Case
 from stages.chain.retrieval import Retriever, lexical_scores
 from stages.chain.rules import FilterRule, StageSettings, SupportRule
-from stages.chain.stage import Stage, within_budget
+from stages.chain.stage import Stage, expit, within_budget
 from stages.chain.wording import statements
 from stages.question import Question
 from stages.scorers.protocol import Request, Scorer, Scores, count_tokens, score
@@ -60,43 +59,50 @@ class ContextFilter(Stage[FilterRule]):
             case.trace[self.role][name] = [{"index": i, "score": relevance[i]} for i in sorted(indices)]
 
     def _score(self, cases: Sequence[Case]) -> None:
-        priors = [self._priors(case) for case in cases]
+        alike = groupby(cases, key=lambda case: (id(case.context), case.question.multi))
+        priors = [prior for _, together in alike for prior in self._priors(list(together))]
+        readers = [self._reader(case) for case in cases]
         requests = [
             replace(
                 sentence_request(case.question, case.context.sentences[index].text),
                 question=self._wording(case),
             )
-            for case, prior in zip(cases, priors, strict=True)
+            for case, prior, reader in zip(cases, priors, readers, strict=True)
+            if reader is not None
             for index in prior
         ]
-        scored = iter(
-            score(self.scorer, requests) if self.scorer is not None else [Scores([0.0])] * len(requests)
-        )
-        for case, prior in zip(cases, priors, strict=True):
-            scores = {index: next(scored) for index in prior}
+        scored = iter(score(self.scorer, requests) if self.scorer is not None else ())
+        for case, prior, reader in zip(cases, priors, readers, strict=True):
+            scores = {index: Scores([0.0]) if reader is None else next(scored) for index in prior}
             case.logits[self.role] = {index: prior[index] + scores[index][0] for index in prior}
             case.trace[self.role] = {"tokens": sum(own.tokens for own in scores.values())}
             support = self.settings.rule(case.question.multi).support
-            if support is not None and self.scorer is not None and scores:
+            if support is not None and reader is not None and scores:
                 case.support = _support(case, max(own[0] for own in scores.values()), support)
 
-    def _priors(self, case: Case) -> dict[int, float]:
-        """The sentences that the model will read, each with what is added to its logit."""
+    def _reader(self, case: Case) -> Scorer | None:
         rule = self.settings.rule(case.question.multi)
-        if rule.search and case.context.kind == "prose" and len(case.context) > self.retriever.settings.above:
-            weight = rule.search.weight
-            shortlist, case.matches = self.retriever.search(case.question, case.context, rule.search)
+        return None if rule.lexical_passages and case.context_kind != "retrieved" else self.scorer
+
+    def _priors(self, cases: Sequence[Case]) -> Iterator[dict[int, float]]:
+        """For questions of one kind on one context, the sentences to read and what each adds to its logit."""
+        questions, context = [case.question for case in cases], cases[0].context
+        rule = self.settings.rule(questions[0].multi)
+        if rule.search and context.kind == "prose" and len(context) > self.retriever.settings.above:
+            weight, found = rule.search.weight, self.retriever.searches(questions, context, rule.search)
         else:
             weight = rule.retrieval_weight
-            shortlist = self.retriever.shortlist(case.question, case.context) or {}
-        if shortlist:
-            case.context_kind = "retrieved"
-            weakest = min(shortlist.values())
-            return {index: weight * (score - weakest) for index, score in shortlist.items()}
-        if not rule.lexical_weight:
-            return dict.fromkeys(range(len(case.context)), 0.0)
-        cosines = lexical_scores(case.question, case.context, self.retriever.settings.terms)
-        return dict(enumerate((rule.lexical_weight * cosines).tolist()))
+            found = [(shortlist, {}) for shortlist in self.retriever.shortlists(questions, context)]
+        for case, (shortlist, matches) in zip(cases, found, strict=True):
+            if shortlist:
+                case.context_kind, case.matches = "retrieved", matches
+                weakest = min(shortlist.values())
+                yield {index: weight * (score - weakest) for index, score in shortlist.items()}
+            elif rule.lexical_weight:
+                cosines = lexical_scores(case.question, context, self.retriever.settings.terms)
+                yield dict(enumerate((rule.lexical_weight * cosines).tolist()))
+            else:
+                yield dict.fromkeys(range(len(context)), 0.0)
 
 
 def _support(case: Case, best_logit: float, rule: SupportRule) -> float:

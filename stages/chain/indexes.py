@@ -3,25 +3,25 @@
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
 
 from stages.chain.rules import Terms
-from stages.chain.vector_cache import VectorCache
+from stages.chain.tfidf import TfidfIndex
 from stages.context import Context
 from stages.errors import notice
+from stages.index_cache import open_index_cache
 
 # Enough to batch sentences of like length, and few enough that an interrupted run loses little.
 _SENTENCES_AT_ONCE = 1024
 _SENTENCES_WORTH_A_NOTICE = 5000
-_VECTORIZERS: dict[Terms, dict[str, Any]] = {
-    "words": {"stop_words": "english", "token_pattern": r"\w+"},
-    # Runs of letters match across inflections and compounds, and need no spaces between words.
-    "characters": {"analyzer": "char_wb", "ngram_range": (2, 4)},
-}
+# Raise this when the same embedder would give other vectors for the same sentences.
+_VECTORS_VERSION = 1
+# Each product reads all the context's vectors from memory, and gives a line of cosines for each query.
+_QUESTIONS_AT_ONCE = 16
 
 
 class Embedder(Protocol):
@@ -34,52 +34,52 @@ class Embedder(Protocol):
 
 def tfidf_cosines(context: Context, query: str, terms: Terms) -> np.ndarray:
     """Each sentence's TF-IDF cosine with the query."""
-    return context.cached_index(("tfidf", terms), lambda: _TfidfIndex(context, terms)).cosines(query)
+
+    def build() -> TfidfIndex:
+        return TfidfIndex([sentence.text for sentence in context.sentences], terms)
+
+    return context.cached_index(("tfidf", terms), build).cosines(query)
 
 
-def embedding_cosines(context: Context, queries: Sequence[str], embedder: Embedder) -> np.ndarray:
-    """For each query, every sentence's cosine with it."""
+def embedding_cosines(
+    context: Context, queries: Sequence[Sequence[str]], embedder: Embedder
+) -> Iterator[np.ndarray]:
+    """Takes several questions' queries, and gives for each question every sentence's cosine with each."""
     vectors = context.cached_index(embedder.fingerprint, lambda: _embed_context(context, embedder))
-    return embedder.embed(queries) @ vectors.T
+    for start in range(0, len(queries), _QUESTIONS_AT_ONCE):
+        together = queries[start : start + _QUESTIONS_AT_ONCE]
+        yield from _split_like(
+            embedder.embed([text for own in together for text in own]) @ vectors.T, together
+        )
 
 
-class _TfidfIndex:
-    def __init__(self, context: Context, terms: Terms) -> None:
-        from sklearn.feature_extraction.text import TfidfVectorizer  # takes a second to import
-
-        self._size = len(context)
-        self._vectorizer = TfidfVectorizer(sublinear_tf=True, **_VECTORIZERS[terms])
-        try:
-            self._by_term = self._vectorizer.fit_transform(s.text for s in context.sentences).T.tocsr()
-        except ValueError:  # nothing but stop words and punctuation
-            self._by_term = None
-
-    def cosines(self, query: str) -> np.ndarray:
-        if self._by_term is None:
-            return np.zeros(self._size)
-        return (self._vectorizer.transform([query]) @ self._by_term).toarray()[0]
+def _split_like(rows: np.ndarray, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
+    return np.split(rows, np.cumsum([len(group) for group in groups])[:-1])
 
 
 def _embed_context(context: Context, embedder: Embedder) -> np.ndarray:
-    pieces = list(_pieces(context))
-    cache = VectorCache(embedder.fingerprint) if context.cache else None
-    vectors = {piece: found for piece in pieces if cache and (found := cache.get(piece)) is not None}
+    pieces, key = list(_pieces(context)), (_VECTORS_VERSION, embedder.fingerprint)
+    cache = open_index_cache() if context.cache else None
+    vectors = {
+        piece: np.frombuffer(stored, "<f4").reshape(len(piece), -1)
+        for piece in pieces
+        if cache and (stored := cache.get("vectors", key + piece))
+    }
     missing = [piece for piece in dict.fromkeys(pieces) if piece not in vectors]
     count = sum(map(len, missing))
     if count > _SENTENCES_WORTH_A_NOTICE:
         notice(f"indexing {count:,} sentences, once for all questions; this can take minutes on a CPU")
-    hidden = count <= _SENTENCES_WORTH_A_NOTICE or not sys.stderr.isatty()
+    hidden = count <= _SENTENCES_AT_ONCE or not sys.stderr.isatty()
     rounds = list(_rounds(missing))
     for together in (
         rounds if hidden else track(rounds, "indexing", console=Console(stderr=True), transient=True)
     ):
         embedded = embedder.embed([text for piece in together for text in piece])
-        ends = np.cumsum([len(piece) for piece in together])
-        for piece, own in zip(together, np.split(embedded, ends[:-1]), strict=True):
+        for piece, own in zip(together, _split_like(embedded, together), strict=True):
             vectors[piece] = own
             if cache:
-                cache.put(piece, own)
-    if cache and missing:
+                cache.put("vectors", key + piece, own.astype("<f4").tobytes())
+    if cache:
         cache.trim()
     return np.concatenate([vectors[piece] for piece in pieces])
 

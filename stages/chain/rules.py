@@ -81,7 +81,8 @@ class FilterRule(Rule):
 
     `max_facts` takes the place of `max_sentences` on a list of separate facts. The weights add to the
     model's logit: a sentence's TF-IDF cosine or, in a shortlist, its lead over the weakest retrieval
-    score; and the probability of its better neighbour.
+    score; and the probability of its better neighbour. With `lexical_passages` the model reads only
+    shortlists, and a passage too short for one is ranked by those weights alone.
     """
 
     threshold: Probability = 0.0
@@ -92,6 +93,7 @@ class FilterRule(Rule):
     lexical_weight: float = 0.0
     retrieval_weight: float = 0.0
     neighbour_weight: float = 0.0
+    lexical_passages: bool = False
     search: OptionSearch | None = None
     support: SupportRule | None = None
 

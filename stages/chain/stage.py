@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any, ClassVar, Generic
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from stages.chain.case import Case
 from stages.chain.rules import OptionRuleType, Rule, RuleType, StageSettings
@@ -90,7 +89,7 @@ class OptionStage(Stage[OptionRuleType]):
         room = context_room(self.scorer, request)
         limit = room if budget is None else min(room, budget)
         read = within_budget(case, ranked, limit, partial(count_tokens, self.scorer))
-        context = " ".join(_full_sentence(case, index) for index in sorted(read))
+        context = " ".join(full_sentence(case, index) for index in sorted(read))
         return Reading(
             replace(request, context=context), options, read, limit == room and len(read) < len(ranked)
         )
@@ -169,21 +168,30 @@ def notice_other_language(stages: Sequence[Stage[Any]], cases: Sequence[Case]) -
 
 
 def option_probabilities(logits: np.ndarray, multi: bool) -> list[float]:
-    return (expit(logits) if multi else softmax(logits)).tolist()
+    return (expit(logits) if multi else np.exp(logits - np.logaddexp.reduce(logits))).tolist()
+
+
+# SciPy has these two, but takes longer to import than a small pipeline takes to answer.
+def expit(logits: Any) -> Any:
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+def logit(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities / (1 - probabilities))
 
 
 def within_budget(case: Case, ranked: Iterable[int], budget: int, count: Callable[[str], int]) -> list[int]:
     """The first of the `ranked` sentences that fit `budget` tokens, and always one."""
     chosen: list[int] = []
     for index in ranked:
-        budget -= count(_full_sentence(case, index))
+        budget -= count(full_sentence(case, index))
         if chosen and budget < 0:
             break
         chosen.append(index)
     return chosen
 
 
-def _full_sentence(case: Case, index: int) -> str:
+def full_sentence(case: Case, index: int) -> str:
     """Facts and headings lack a full stop, and would run into the next sentence."""
     text = " ".join(case.context.sentences[index].text.split())
     return text + "." if text[-1:].isalnum() else text

@@ -1,14 +1,17 @@
 """Finds documents and hands each to the reader of its format."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from stages import limits
 from stages.decoding import naming, read_bytes
 from stages.documents.document import Document
 from stages.documents.formats import FORMATS, format_of, listed_suffixes
 from stages.errors import InputError, notice
+
+Read = TypeVar("Read")
 
 
 def read_document(path: str | os.PathLike[str]) -> Document:
@@ -29,13 +32,20 @@ def read_document(path: str | os.PathLike[str]) -> Document:
     file = Path(path)
     with naming(file):
         data = read_bytes(file)
+    return parse_document(data, file)
+
+
+def parse_document(data: bytes, file: Path) -> Document:
+    with naming(file):
         document = format_of(data, file.suffix.lower()).read(data, str(file))
         limits.check_context_length(len(document.text))
     return document
 
 
-def read_documents(paths: Sequence[Path]) -> Iterator[tuple[Path, Iterator[tuple[str, Document]]]]:
-    """Each file or folder once, with its documents under names that tell them all apart."""
+def read_documents(
+    paths: Sequence[Path], read: Callable[[Path], Read]
+) -> Iterator[tuple[Path, Iterator[tuple[str, Read]]]]:
+    """Each file or folder once, with what `read` makes of its files, under names that tell them apart."""
     distinct = {os.path.realpath(path): path for path in paths}
     labels = [path.name for path in distinct.values()]
     length = 1
@@ -44,17 +54,17 @@ def read_documents(paths: Sequence[Path]) -> Iterator[tuple[Path, Iterator[tuple
         length += 1
     for path, label in zip(distinct.values(), labels, strict=True):
         if path.is_dir():
-            yield path, _read_folder(path, f"{label}/" if len(distinct) > 1 else "")
+            yield path, _read_folder(path, f"{label}/" if len(distinct) > 1 else "", read)
         else:
-            yield path, iter([(_printable(label), read_document(path))])
+            yield path, iter([(_printable(label), read(path))])
 
 
-def _read_folder(folder: Path, prefix: str) -> Iterator[tuple[str, Document]]:
+def _read_folder(folder: Path, prefix: str, read: Callable[[Path], Read]) -> Iterator[tuple[str, Read]]:
     """Unreadable files are reported together."""
     problems = []
     for name in _document_names(folder):
         try:
-            yield _printable(prefix + name), read_document(folder / name)
+            yield _printable(prefix + name), read(folder / name)
         except InputError as error:
             problems.append(str(error))
     if problems:

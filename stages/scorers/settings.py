@@ -86,8 +86,8 @@ class ScorerSettings(Settings):
     """`positive_label` is the output of a classification head that means "right" or "relevant".
 
     The `backend` "auto" is the fastest that the machine has for this model, at reduced precision.
-    With `shared_context` one pass scores all options: a head must be trained so, and T5 loses a little
-    accuracy. With `int8_decoder`, the int8 backend also computes T5's decoder in int8.
+    With `shared_context` one pass scores all options. A head must be trained so; T5 reads only select-all
+    questions so, and less accurately. With `int8_decoder`, the int8 backend also covers T5's decoder.
     """
 
     kind: str

@@ -10,6 +10,7 @@ from stages.chain.eliminator import Eliminator
 from stages.chain.retrieval import Retriever
 from stages.chain.rules import RULES, StageSettings
 from stages.errors import InputError
+from stages.hub.download import announce_downloads
 from stages.manifest import ModelReference, read_manifest
 from stages.scorers.protocol import Scorer
 from stages.scorers.server import ServerScorer, is_server
@@ -47,6 +48,7 @@ class Loader:
             )
         if manifest.answerer is None:
             raise InputError(f"{source}: holds no answerer; add one with --answerer or Pipeline.from_stages")
+        announce_downloads(location.hub_models(manifest))
         entries = {role: entry for role in ROLES if (entry := getattr(manifest, role))}
         return {role: self._saved(role, entry, location) for role, entry in entries.items()}, manifest.facts
 

@@ -1,6 +1,8 @@
 """Finds what a name stands for: a preset, a trained pipeline, a folder or a Hub repo."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from stages.cards.data_terms import public_data
 from stages.cards.metadata import PipelineMetadata
 from stages.errors import InputError, notice
 from stages.hub.download import download
-from stages.manifest import MANIFEST_NAME, Manifest, ModelReference, read_manifest
+from stages.manifest import MANIFEST_NAME, Manifest, ModelReference, named_models, read_manifest
+from stages.scorers.local.adapters import has_local_base, holds_adapter, named_base
 from stages.scorers.server import is_server
 from stages.scorers.settings import HubOrigin
 
@@ -33,6 +36,17 @@ class Location:
         subfolder = None if model.path == "." else model.path
         origin = HubOrigin(home.repo, home.folder.name, subfolder) if home.repo else None
         return home.folder / (subfolder or ""), origin
+
+    def hub_models(self, manifest: Manifest) -> Iterator[tuple[str, str | None, str | None]]:
+        """The repo, revision and subfolder of each model that `manifest` pins, or that an adapter does."""
+        for model in named_models(manifest).values():
+            if model.repo and model.revision:
+                yield model.repo, model.revision, model.path
+            elif not model.repo and holds_adapter(folder := self.folder / str(model.path)):
+                with suppress(ValueError, LookupError, TypeError):  # loading it will say what is wrong
+                    base, revision = named_base(folder)
+                    if revision and not has_local_base(folder):
+                        yield base, revision, None
 
 
 def preset_names() -> list[str]:

@@ -166,7 +166,7 @@ def _side_scores(stage: ContextFilter, labelled: Labelled, names: set[str]) -> d
     """For each named weight, the sentences' scores that it multiplies, unless all of those are 0."""
     columns: dict[str, list[float]] = {"lexical_weight": [], "retrieval_weight": []}
     for _, case in labelled if names else ():
-        shortlist = stage.retriever.shortlist(case.question, case.context)
+        (shortlist,) = stage.retriever.shortlists([case.question], case.context)
         nothing = [0.0] * len(case.logits["filter"])
         terms = stage.retriever.settings.terms
         columns["lexical_weight"] += (

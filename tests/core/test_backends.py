@@ -1,15 +1,20 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 
 import pytest
 import torch
 from huggingface_hub import constants
-from tiny_models import NLI_LABELS, tiny_scorer, with_settings
+from tiny_models import NLI_LABELS, tiny_checkpoint, tiny_scorer, with_settings
 
 from stages import InputError, Pipeline
 from stages.cli import main
-from stages.scorers.local.int8.cache import cached
+from stages.scorers.local.deferred import DeferredCheckpoint
+from stages.scorers.local.embedder import LocalEmbedder
+from stages.scorers.local.int8.cache import GRAPH_NAME, WEIGHTS_NAME, cached_graph
+from stages.scorers.local.weights import save_checkpoint
 from stages.scorers.protocol import Request
 
 REQUESTS = [
@@ -39,9 +44,8 @@ def logits(scorer, requests=REQUESTS):
 
 
 @pytest.mark.parametrize("backend", ["int8", "bfloat16"])
-@pytest.mark.parametrize(
-    ("model", "shared"), [(name, shared) for name in MODELS for shared in (False, name != "t5")][1:]
-)
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("model", MODELS)
 def test_reduced_precision_stays_near_float32(model, shared, backend):
     name, config = MODELS[model]
     exact = with_settings(tiny_scorer(name, **config), shared_context=shared)
@@ -82,25 +86,87 @@ def test_auto_takes_int8_or_else_what_the_hardware_has(in_hardware, expected, mo
     assert [with_settings(scorer, backend="auto").backend for scorer in (bert, roberta)] == ["int8", expected]
 
 
-def test_a_model_is_converted_once_and_again_if_its_file_is_damaged(cache):
+def write_graph(folder):
+    (folder / GRAPH_NAME).write_bytes(b"graph")
+    (folder / WEIGHTS_NAME).write_bytes(b"weights")
+
+
+def test_a_model_is_converted_once_and_again_if_a_file_is_damaged():
     conversions = []
 
-    def convert():
-        conversions.append(1)
-        return b"graph" * 20
+    def weights():
+        graph = cached_graph("model", lambda folder: conversions.append(write_graph(folder)))
+        return graph.with_name(WEIGHTS_NAME)
 
-    assert [cached("model", convert) for _ in range(2)] == [b"graph" * 20] * 2
-    assert len(conversions) == 1
-    (path,) = (cache / "qa-stages").iterdir()
-    for damaged in (b"", path.read_bytes()[:-1], b"x" + path.read_bytes()[1:]):
-        path.write_bytes(damaged)
-        assert cached("model", convert) == b"graph" * 20
-    assert len(conversions) == 4
+    weights().touch()  # as a copy of the cache does
+    assert (weights().read_bytes(), len(conversions)) == (b"weights", 1)
+    for damaged in (b"", b"weight", b"Weights"):
+        weights().write_bytes(damaged)
+        assert weights().read_bytes() == b"weights"
+    weights().unlink()
+    assert (weights().read_bytes(), len(conversions)) == (b"weights", 5)
+
+
+def test_an_untouched_conversion_is_not_read_to_be_checked(monkeypatch):
+    first = cached_graph("model", write_graph)
+    monkeypatch.setattr("stages.scorers.local.int8.cache._checksum", None)
+    assert cached_graph("model", None) == first
 
 
 def test_work_goes_on_where_the_cache_cannot_be_written(cache):
     cache.write_text("a file in the folder's place")
-    assert cached("model", lambda: b"graph") == b"graph"
+    assert cached_graph("model", write_graph).read_bytes() == b"graph"
+
+
+def test_the_int8_decoder_stays_near_the_exact_one():
+    name, config = MODELS["t5"]
+    exact = with_settings(tiny_scorer(name, **config), backend="int8")
+    error = (logits(with_settings(exact, int8_decoder=True)) - logits(exact)).abs().max()
+    assert 0 < error < 0.25 * logits(exact).std()
+
+
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-5), (True, 0.02)])
+def test_an_embedders_graph_gives_the_vectors_of_torch(int8, tolerance):
+    checkpoint, texts = tiny_checkpoint("BertModel", **WIDE), ["the mill", "a fire", "", "the town " * 200]
+    exact, graph = LocalEmbedder(checkpoint), LocalEmbedder(checkpoint, "int8", int8)
+    assert graph.embed(texts) == pytest.approx(exact.embed(texts), abs=tolerance)
+    assert (graph.fingerprint == exact.fingerprint) != int8
+
+
+def test_a_converted_pipeline_answers_from_a_book_without_any_slow_import(tiny_pipeline_dir, cache, tmp_path):
+    (book := tmp_path / "book.md").write_text(" ".join(f"The mill had {n} wheels." for n in range(60)))
+    (quiz := tmp_path / "quiz.jsonl").write_text(
+        json.dumps({"question": QUESTION[0], "options": QUESTION[1]})
+    )
+    command = ["answer", f"{quiz}", f"--context={book}", f"--model={tiny_pipeline_dir}", "--backend=int8"]
+    command += ["--device=cpu"]
+    assert main([*command, f"--output={tmp_path}/first.jsonl"]) == 0
+    script = (
+        "import sys; from stages.cli import main; assert main(sys.argv[1:]) == 0; "
+        "assert not {'torch', 'transformers', 'onnx', 'scipy', 'sklearn', 'nupunkt'} & set(sys.modules)"
+    )
+    again = [sys.executable, "-c", script, *command, f"--output={tmp_path}/again.jsonl"]
+    subprocess.run(again, env=os.environ | {"HF_ASSETS_CACHE": str(cache)}, check=True)
+    assert (tmp_path / "again.jsonl").read_text() == (tmp_path / "first.jsonl").read_text()
+
+
+def test_a_remembered_model_tokenizes_as_it_did_when_loaded(tiny_pipeline_dir):
+    first, again = (Pipeline.from_pretrained(tiny_pipeline_dir, backend="int8") for _ in range(2))
+    assert isinstance(again.eliminator.scorer.checkpoint, DeferredCheckpoint)
+    odd = [Request("The [SEP] mill’s wheel. " * 200, "Why [CLS]?", ("é", ""), True)]
+    for role in ("filter", "eliminator", "answerer"):
+        before, after = (getattr(qa, role).scorer.score(REQUESTS + odd) for qa in (first, again))
+        assert (after, [own.tokens for own in after]) == (before, [own.tokens for own in before])
+    assert again.fingerprint == first.fingerprint
+
+
+def test_a_model_that_changed_on_disk_is_never_taken_for_the_remembered_one(tiny_pipeline_dir, tmp_path):
+    folder = shutil.copytree(tiny_pipeline_dir, tmp_path / "pipeline")
+    _, remembered = (Pipeline.from_pretrained(folder, backend="int8") for _ in range(2))
+    save_checkpoint(tiny_checkpoint("T5ForConditionalGeneration", seed=9), folder / "answerer")
+    assert Pipeline.from_pretrained(folder, backend="int8").fingerprint != remembered.fingerprint
+    with pytest.raises(InputError, match="has changed or gone"):
+        remembered.save_pretrained(tmp_path / "copy")
 
 
 def test_two_models_never_share_a_conversion():

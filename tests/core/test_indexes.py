@@ -1,13 +1,22 @@
 import pickle
+import random
+import shutil
 import stat
 
 import numpy as np
 import pytest
 from huggingface_hub import constants
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from tiny_models import for_both_kinds
 
 from stages import Context, InputError, Question
 from stages.chain.case import open_cases
+from stages.chain.context_filter import ContextFilter
 from stages.chain.indexes import embedding_cosines, tfidf_cosines
+from stages.chain.rules import FilterRule
+from stages.chain.tfidf import STOP_WORDS, TfidfIndex
+from stages.documents import sentences as splitting
+from stages.errors import collect_notices
 
 
 class Counting:
@@ -38,7 +47,7 @@ def book(tmp_path):
 def index(tiny_pipeline, cache):
     def index(context, fingerprint="tiny"):
         embedder = Counting(tiny_pipeline.filter.retriever.embedder, fingerprint)
-        return embedding_cosines(context, ["query"], embedder), len(embedder.texts)
+        return next(embedding_cosines(context, [["query"]], embedder)), len(embedder.texts)
 
     return index
 
@@ -58,7 +67,7 @@ def test_a_book_is_embedded_once_and_an_edited_chapter_costs_only_itself(index, 
 def test_the_cache_is_private_and_heals_itself(index, book, cache):
     first, _ = index(Context.from_path(book))
     assert stat.S_IMODE(cache.stat().st_mode) == 0o700
-    damaged = next(cache.iterdir())
+    damaged = next(cache.glob("*.vectors"))
     damaged.write_bytes(b"\1" + damaged.read_bytes()[:-1])
     healed, embedded = index(Context.from_path(book))
     assert (embedded, index(Context.from_path(book))[1]) == (20, 0)
@@ -70,6 +79,7 @@ def test_only_files_are_cached_and_the_cache_can_be_turned_off(index, book, cach
     index(Context.from_path(book, cache=False))
     monkeypatch.setenv("STAGES_INDEX_CACHE_MB", "0")
     index(Context.from_path(book))
+    index(Context.from_sentences(["The mill."]))
     assert not cache.exists()
     monkeypatch.setenv("STAGES_INDEX_CACHE_MB", "off")
     with pytest.raises(InputError, match="0 for no cache"):
@@ -88,6 +98,82 @@ def test_the_files_used_longest_ago_leave_a_full_cache(index, book, cache, monke
 def test_a_cache_that_cannot_be_written_stops_nothing(index, book, cache):
     cache.parent.parent.write_text("a file in the folder's place")
     assert index(Context.from_path(book))[1] == 60
+
+
+@pytest.fixture
+def parsed(cache, monkeypatch):
+    files, parse = [], splitting.parse_document
+    monkeypatch.setattr(
+        splitting, "parse_document", lambda data, file: files.append(file.name) or parse(data, file)
+    )
+    return files
+
+
+def test_a_file_is_read_again_only_if_its_content_kind_or_reader_changes(parsed, book, tmp_path, monkeypatch):
+    (book / "0.md").write_text("# Mills\n\nThey grind. They turn.")
+    first = Context.from_path(book)
+    again = Context.from_path(shutil.copytree(book, tmp_path / "copy"))
+    assert (again.sentences, again.kind, len(parsed)) == (first.sentences, first.kind, 3)
+    (book / "1.md").write_text("The flood came.")
+    Context.from_path(book)
+    assert parsed[3:] == ["1.md"]
+    Context.from_path(book, "lines")
+    monkeypatch.setattr(splitting, "_reader_version", lambda: "newer")
+    Context.from_path(book)
+    assert len(parsed) == 10
+
+
+def test_a_readers_notice_is_repeated_from_the_cache_with_the_files_present_name(parsed, tmp_path):
+    for name in ("first.txt", "moved.txt"):
+        (tmp_path / name).write_bytes("The café closed.".encode("cp1252"))
+        with collect_notices() as notices:
+            Context.from_path(tmp_path / name)
+        assert [message.partition(" is not UTF-8")[0] for message in notices] == [str(tmp_path / name)]
+    assert parsed == ["first.txt"]
+
+
+def test_questions_on_one_book_are_shortlisted_together_as_each_would_be_alone(tiny_pipeline, book, cache):
+    retriever, context = tiny_pipeline.filter.retriever, Context.from_path(book)
+    questions = [Question(f"Who had {n} owners?", ["mill", "fire", "flood"][: 2 + n % 2]) for n in range(20)]
+    for together, question in zip(retriever.shortlists(questions, context), questions, strict=True):
+        (alone,) = retriever.shortlists([question], context)
+        assert sorted(together.values()) == pytest.approx(sorted(alone.values()), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("terms", "options"),
+    [
+        ("words", {"stop_words": "english", "token_pattern": r"\w+"}),
+        ("characters", {"analyzer": "char_wb", "ngram_range": (2, 4)}),
+    ],
+)
+def test_tfidf_is_that_of_scikit_learn(terms, options):
+    chance = random.Random(0)
+    words = ["The", "a", "I", "mill", "Mill's", "Müller", "洪水", "1911", "x_y", "İ", "flood,", "\n", "", "?"]
+    for _ in range(30):
+        query, *texts = (" ".join(chance.choices(words, k=chance.randrange(9))) for _ in range(12))
+        vectorizer = TfidfVectorizer(sublinear_tf=True, **options)
+        expected = (vectorizer.fit_transform(texts) @ vectorizer.transform([query]).T).toarray()[:, 0]
+        assert TfidfIndex(texts, terms).cosines(query) == pytest.approx(expected, abs=1e-12)
+    assert STOP_WORDS == ENGLISH_STOP_WORDS
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("texts", [[], ["the", "?"]])
+def test_texts_without_a_term_match_nothing(texts):
+    assert TfidfIndex(texts, "words").cosines("the mill").tolist() == [0] * len(texts)
+
+
+def test_a_passage_can_be_ranked_without_the_filters_model(tiny_pipeline):
+    rule = FilterRule(lexical_weight=10, max_sentences=1, lexical_passages=True)
+    stage = ContextFilter(tiny_pipeline.filter.scorer, for_both_kinds(rule))
+    short = ["The baker slept.", "The barn burnt."]
+    cases = list(
+        open_cases([Question("Which barn?", ["a", "b"], context=own) for own in (short, short * 30)])
+    )
+    stage.run(cases)
+    assert cases[0].kept == [1]
+    assert [case.trace["filter"]["tokens"] > 0 for case in cases] == [False, True]
 
 
 def test_questions_that_take_turns_share_their_passages():

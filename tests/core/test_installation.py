@@ -52,6 +52,23 @@ def test_the_installed_command_answers_the_example(wheel, tiny_pipeline_dir, tmp
     assert run(sys.executable, "-c", find).strip() == str(site / "share/qa-stages/model_cards/multirc-fast")
 
 
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("make"), reason="needs make on Linux")
+@pytest.mark.parametrize(("has_gpu", "can_be_had"), [(False, True), (False, False), (True, True)])
+def test_make_run_takes_the_cpu_build_of_torch_where_there_is_no_gpu(has_gpu, can_be_had, tmp_path):
+    for name in ("Makefile", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tools := tmp_path / ".venv/bin").mkdir(parents=True)
+    endings = {"python": '[ "$3" != show ]', "stages": "true", "uv": can_be_had, "nvidia-smi": has_gpu}
+    for name, ending in endings.items():
+        (tools / name).write_text(f'#!/bin/sh\necho {name} "$@" >> calls\n{str(ending).lower()}\n')
+        (tools / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{tools}:{os.environ['PATH']}", "MAKEFLAGS": ""}
+    subprocess.run(["make", "run"], cwd=tmp_path, env=environment, check=True)
+    calls = (tmp_path / "calls").read_text()
+    assert ("--torch-backend cpu torch" in calls) != has_gpu
+    assert calls.endswith("python -m pip install -e .\nstages answer --example\n")
+
+
 def test_a_model_that_cannot_be_downloaded_gets_a_plain_message(tmp_path):
     environment = os.environ | {
         "HF_HOME": str(tmp_path),

@@ -97,6 +97,24 @@ def test_the_model_is_left_as_it_was():
     assert torch.equal(torch.tensor(logits(plain, OPTIONS)), torch.tensor(before))
 
 
+def test_t5_reads_a_select_all_passage_once_and_the_options_in_any_order():
+    plain = tiny_scorer("T5ForConditionalGeneration")
+    shared = type(plain)(plain.checkpoint, plain.settings.model_copy(update={"shared_context": True}))
+    forward, backward, one = (
+        Request("a flood closed the mill " * 20, "why", options, multi)
+        for options, multi in (
+            (("fire", "a flood", "the baker"), True),
+            (("the baker", "a flood", "fire"), True),
+            (tuple("abcdefgh"), False),
+        )
+    )
+    first, second = shared.score([forward, backward])
+    assert first.logits == pytest.approx(second.logits[::-1], abs=1e-5)
+    assert len(set(first.logits)) == 3
+    assert first.tokens < plain.score([forward])[0].tokens / 2
+    assert shared.score([one]) == plain.score([one])
+
+
 def test_what_cannot_share_is_refused():
     with pytest.raises(ValueError, match="end in"):
         settings(FILTER_TEMPLATE)

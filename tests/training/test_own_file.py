@@ -122,7 +122,7 @@ def test_the_forecast_follows_the_work(tmp_path, monkeypatch, caplog):
     def stop(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(duration, "operations_per_second", lambda device: 3e7)
+    monkeypatch.setattr(duration, "operations_per_second", lambda device, bfloat16: 3e7)
     monkeypatch.setattr("stages.training.plan.Plan.is_trained", stop)
     for epochs in (1, 3):
         assert (

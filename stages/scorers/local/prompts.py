@@ -56,10 +56,11 @@ class PromptBuilder:
         return len(self._tokenize(" " + text, add_special_tokens=False)["input_ids"])
 
     def _packed(self, rows: list[Row], request: Request, template: Template) -> list[Row]:
-        if not (self.settings.shared_context and rows) or template.lists_options:
+        for_head = self.settings.kind != "seq2seq"
+        if not (self.settings.shared_context and rows and (for_head or request.multi)):
             return rows
         (start,) = self._rows(replace(request, candidates=("",)), template)
-        return pack(rows, start, self.settings.max_length, for_head=self.settings.kind != "seq2seq")
+        return pack(rows, start, self.settings.max_length, for_head)
 
     def _template(self, request: Request) -> Template:
         template = self.settings.select_all if request.multi else self.settings.select_one

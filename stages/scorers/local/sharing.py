@@ -4,7 +4,8 @@ A packed row is the shared start, and then the rest of each option's plain row. 
 position that it has in the plain row, and no option sees another, so their order changes no score.
 
 For a head, each option also brings its own first token, which the head reads, and the start sees only
-itself. T5 is not trained for this, and judges better if the start sees all the options.
+itself. T5 is not trained for this, and judges best if the start sees all the options while its
+decoder reads only one option's own tokens.
 """
 
 from collections.abc import Sequence

@@ -36,7 +36,7 @@ def encode(model: Any, inputs: Mapping[str, torch.Tensor]) -> tuple[torch.Tensor
     states = encoder.dropout(encoder.final_layer_norm(states))
     options = torch.arange(1, int(owners.max()) + 1, device=owners.device)
     row, option = (options <= owners.amax(1, keepdim=True)).nonzero().T
-    return states[row], present[row] & ((owners[row] == 0) | (owners[row] == option[:, None] + 1))
+    return states[row], owners[row] == option[:, None] + 1
 
 
 def first_step_logits(

@@ -19,7 +19,7 @@ from rich.progress import track
 from stages.scorers.local.int8.cache import GRAPH_NAME, WEIGHTS_NAME
 
 _RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "MatMulNBits", "MultiHeadAttention", "FastGelu")
+_RUNTIME_OPERATORS = ("MatMulIntegerToFloat", "MultiHeadAttention", "FastGelu")
 # Without VNNI, x86 adds pairs of products in 16 bits, which larger weights would overflow.
 _LARGEST_WEIGHT = 64
 _LARGEST_ACTIVATION = 127

@@ -156,8 +156,8 @@ def _feed(rows: Sequence[Row], start_sees_all: bool) -> dict[str, np.ndarray]:
 
 
 def _by_option(row: Row, states: np.ndarray) -> list[np.ndarray]:
-    """What T5's decoder reads for each score of a row: the shared start, and one option."""
+    """What T5's decoder reads for each score of a row: all of it, or one option's own tokens."""
     if OWNER not in row:
         return [states]
     owners = np.array(row[OWNER])
-    return [states[(owners == 0) | (owners == option + 1)] for option in range(score_count(row))]
+    return [states[owners == option + 1] for option in range(score_count(row))]
