@@ -11,6 +11,7 @@ from huggingface_hub import HfApi, constants
 
 from stages import InputError, Pipeline, Question
 from stages.cli import main
+from stages.errors import collect_notices
 from stages.publishing.push import check_can_push, push_folder
 from stages.storage.saving import save_pipeline
 
@@ -54,6 +55,17 @@ def test_a_pushed_pipeline_answers_alike_by_revision_and_offline(hub, tiny_pipel
         for revision, results in expected.items():
             assert answers(Pipeline.from_pretrained("me/qa", revision=revision)) == results
         hub.repos.clear()
+
+
+def test_the_size_of_a_download_is_told_once_before_it_begins(hub, tiny_pipeline, tmp_path, monkeypatch):
+    tiny_pipeline.push_to_hub("me/qa")
+    Pipeline.from_pretrained("me/qa").save_pretrained(tmp_path / "linked", link=True)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr("stages.hub.download._BYTES_WORTH_A_NOTICE", 0)
+    for expected in (1, 0):
+        with collect_notices() as notices:
+            Pipeline.from_pretrained(tmp_path / "linked")
+        assert sum("GB of models" in message for message in notices) == expected
 
 
 def test_three_repos_chain_into_a_pipeline_without_weights(hub, tiny_pipeline, tmp_path):

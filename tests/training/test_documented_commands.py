@@ -73,6 +73,22 @@ def test_the_examples_on_fitting_run_with_tiny_models(tiny_pipeline_dir, trainer
             assert stages_command(shlex.split(line)[1:]) == 0, line
 
 
+def test_the_examples_on_teachers_run_with_tiny_models(tiny_pipeline_dir, trainers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("base-v1", "large"):
+        shutil.copytree(tiny_pipeline_dir, tmp_path / "presets" / name)
+    monkeypatch.setattr("stages.storage.sources.PRESET_FOLDER", tmp_path / "presets")
+    rows = [{"question": f"Why {number}?", "options": ["flood", "fire"]} for number in range(8)]
+    write_rows(tmp_path / "questions.jsonl", rows)
+    Path("handbook.pdf").write_bytes(pdf("A flood shut the mill. The baker made bread."))
+    lines = [line for _, line, _ in commands("training.md") if "--teacher" in line]
+    assert len(lines) == 2
+    with LoopbackChat() as server:
+        for line in lines:
+            assert train(re.sub(r"http://\S+", server.source, line), "--model tiny --max_steps 1") == 0, line
+    assert all("targets" in trainer.train_dataset.column_names for trainer in trainers)
+
+
 @pytest.mark.parametrize("page", ["training.md", "recipes.md"])
 def test_the_examples_on_the_data_sets_pass_the_checks_of_their_keys_and_flags(page, tmp_path):
     lines = [line for _, line, _ in commands(page) if re.match("multirc|openbookqa", line)]

@@ -4,7 +4,8 @@ Written from the weights, which takes seconds and needs no tracing. A graph read
 length, which share their `positions` and their `mask`.
 """
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -94,21 +95,31 @@ def _normalise(graph: Graph, states: Value, norm: Any) -> Value:
     return graph.op("LayerNormalization", states, norm.weight, norm.bias, epsilon=norm.eps)
 
 
-def _distance_buckets(graph: Graph, model: Any, positions: Value, rows: Value) -> list[Value]:
+class _Buckets(NamedTuple):
+    """For each row, head and pair of tokens, the place of their distance among the buckets in use."""
+
+    places: Value
+    first: Value
+    end: Value
+
+
+def _distance_buckets(graph: Graph, model: Any, positions: Value, rows: Value) -> Iterator[_Buckets]:
     """Where DeBERTa looks up each pair's distance, seen from the query and from the key."""
     encoder, span = model.base_model.encoder, model.config.position_buckets
     reach = encoder.max_relative_positions
     buckets = encoder.get_rel_pos(torch.empty(2 * reach + 1, 0))[0, reach].int()
     distances = graph.distances(positions, reach)
     shape = graph.op("Concat", rows, np.array([model.config.num_attention_heads, 1, 1]), axis=0)
-    return [
-        graph.op("Expand", graph.op("Gather", (span + signed).clamp(0, 2 * span - 1), distances), shape)
-        for signed in (buckets, -buckets)
-    ]
+    for signed in (buckets, -buckets):
+        own = graph.op("Gather", (span + signed).clamp(0, 2 * span - 1), distances)
+        first, last = (graph.reshape(graph.op(extreme, own), 1) for extreme in ("ReduceMin", "ReduceMax"))
+        places = graph.op("Expand", graph.op("Sub", own, first), shape)
+        yield _Buckets(places, first, graph.op("Add", last, np.array([1], np.int32)))
 
 
-def _distance_scores(graph: Graph, tokens: Value, distances: Any, heads: int, buckets: Value) -> Value:
+def _distance_scores(graph: Graph, tokens: Value, distances: Any, heads: int, buckets: _Buckets) -> Value:
     """For each head and pair of tokens, the first one's product with the vector of their distance."""
     by_head = graph.op("Transpose", graph.reshape(tokens, 0, 0, heads, -1), perm=[0, 2, 1, 3])
     table = distances.unflatten(1, (heads, -1)).permute(1, 2, 0)
-    return graph.op("GatherElements", graph.op("MatMul", by_head, table), buckets, axis=3)
+    in_use = graph.op("Slice", table, buckets.first, buckets.end, np.array([2], np.int32))
+    return graph.op("GatherElements", graph.op("MatMul", by_head, in_use), buckets.places, axis=3)
