@@ -21,6 +21,7 @@ from stages.training.recipe import DataRecipe, MixedSource, Source
 
 _ONLY_REPORTED = ("multirc:dev", "openbookqa:test")
 _FEWEST_PASSAGES = 5
+_FEWEST_KEYS = 10
 # Stored runs are tied to these, in this order. Where a question stands in its file shapes no weight.
 _HASHED_FIELDS = ("question", "options", "context", "multi", "answers", "evidence", "id", "evidence_texts")
 
@@ -69,7 +70,7 @@ def read_data(recipe: Source, has_teacher: bool = False) -> Data:
     if not isinstance(recipe, DataRecipe):
         return Data(_capped(train, recipe.max_questions))
     if isinstance(recipe.held_out, str):
-        held_out = _unseen(_read(recipe.held_out, recipe, shared), train)
+        held_out = _unseen(_read(recipe.held_out, recipe, shared, not has_teacher), train)
     elif holds_all_out:
         train, held_out = Split(train.name), _capped(train, recipe.max_questions)
     else:
@@ -79,7 +80,9 @@ def read_data(recipe: Source, has_teacher: bool = False) -> Data:
         _capped(train, recipe.max_questions),
         _capped(held_out, recipe.max_held_out),
         _capped(report, recipe.max_report),
-        tuple(_mixed_in(source, held_out, has_teacher) for source in recipe.mix),
+        tuple(
+            _mixed_in(source, [*held_out.questions, *report.questions], has_teacher) for source in recipe.mix
+        ),
     )
 
 
@@ -121,12 +124,14 @@ def _shared_context(recipe: Source) -> Context | None:
     return Context.from_path(recipe.context, recipe.context_kind) if recipe.context else None
 
 
-def _mixed_in(recipe: MixedSource, held_out: Split, has_teacher: bool) -> Split:
-    """Leaves out the held-out questions, and all others on their passages."""
+def _mixed_in(recipe: MixedSource, unseen: Sequence[Question], has_teacher: bool) -> Split:
+    """Leaves out the questions that must stay `unseen`, and all others on their passages."""
+    if _name(recipe.train) in _ONLY_REPORTED:
+        raise InputError(f"{_name(recipe.train)} is for reporting; leave it out of the mix")
     split = _read(recipe.train, recipe, _shared_context(recipe), not (has_teacher and recipe.taught))
-    held = set(map(_group_key, held_out.questions))
-    if not (questions := [question for question in split.questions if _group_key(question) not in held]):
-        raise InputError(f"{split.name}: all its questions are held out; leave it out of the mix")
+    held = set().union(*map(_marks, unseen))
+    if not (questions := [question for question in split.questions if not _marks(question) & held]):
+        raise InputError(f"{split.name}: all its questions are held out or reported; leave it out of the mix")
     split = replace(split, questions=questions, weight=recipe.weight, taught=recipe.taught)
     return _capped(split, recipe.max_questions)
 
@@ -158,8 +163,10 @@ def _read(source: str, recipe: Source, shared: Context | None, needs_keys: bool 
 
 def _split_by_passage(whole: Split, share: float) -> tuple[Split, Split]:
     """Passages are ordered by their hash, so every stage and every run holds out the same ones."""
-    # Where only some questions have keys, those are the ones to fit on.
-    candidates = [q for q in whole.questions if q.answers is not None] or whole.questions
+    # Where enough of the questions have keys, those are the ones to fit on.
+    candidates = [question for question in whole.questions if question.answers is not None]
+    if share * len(candidates) < _FEWEST_KEYS:
+        candidates = whole.questions
     key_of = _group_key
     if len(set(map(key_of, candidates))) < _FEWEST_PASSAGES and any(q.context for q in candidates):
         notice(
@@ -214,6 +221,13 @@ def shuffled(questions: Sequence[Question], seed: int) -> list[Question]:
 
 def _group_key(question: Question) -> str:
     return passage_key(question) if question.context else _content_key(question)
+
+
+def _marks(question: Question) -> set[str]:
+    """What tells a question, and its passage, however another file lays them out."""
+    context = question.context or ""
+    passage = "".join("".join([context] if isinstance(context, str) else context).split())
+    return {digest([question.question.split(), sorted(question.options)]), passage} - {""}
 
 
 def _content_key(question: Question) -> str:

@@ -19,7 +19,7 @@ from stages.scorers.protocol import Request
 from stages.training.data import Split, gold_sentences, shuffled
 from stages.training.passing import CHUNK, pass_through
 from stages.training.recipe import OptionStageRecipe
-from stages.training.teaching import Teacher
+from stages.training.teaching import Teacher, keyed
 
 CHARACTERS_PER_TOKEN = 4
 _QUESTIONS_AT_ONCE = 128 * CHUNK
@@ -83,20 +83,15 @@ def draw_examples(
 def draw_mix(
     splits: Sequence[Split], draw: Callable[[Split, int | None], list[Example]], cap: int | None
 ) -> list[Example]:
-    """Each split gives its share of the examples, and one that is too small for that is repeated.
-
-    Without a cap, the first split gives all its examples, and the others go by that number.
-    """
-    if len(splits) == 1:
-        return draw(splits[0], cap)
+    """Each split gives its share of the examples. The first is never repeated, and the others as needed."""
     weights = np.array([split.weight for split in splits])
-    whole = draw(splits[0], None) if cap is None else []
-    total = cap or len(whole) * weights.sum() / weights[0]
-    counts = np.diff(np.round(total * weights.cumsum() / weights.sum()), prepend=0).astype(int).tolist()
-    examples: list[Example] = []
-    for split, count in zip(splits, counts, strict=True):
-        if count:
-            examples += islice(cycle(whole if whole and split is splits[0] else draw(split, count)), count)
+    shares = weights.cumsum() / weights.sum()
+    wanted = cap and max(1, round(cap * shares[0]))
+    examples = draw(splits[0], wanted)
+    total = cap if cap and len(examples) == wanted else len(examples) / shares[0]
+    for split, end in zip(splits[1:], np.round(total * shares[1:]).astype(int).tolist(), strict=True):
+        if (count := end - len(examples)) > 0:
+            examples += islice(cycle(draw(split, count)), count)
     return examples
 
 
@@ -169,10 +164,9 @@ def _one_of(budgets: Sequence[int], case: Case) -> int:
 def _taught(
     examples_of: ExamplesOf, teacher: Teacher, question: Question, case: Case, result: Result
 ) -> list[Example]:
-    keyed = replace(question, answers=result.answers) if question.answers is None else question
     return [
         replace(example, targets=teacher.targets(question, result, example.options))
-        for example in examples_of(keyed, case)
+        for example in examples_of(keyed(question, result), case)
     ]
 
 

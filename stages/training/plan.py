@@ -179,10 +179,10 @@ def plan_models(
             plan.retriever = _retriever(recipe, plan.reused, find, device)
 
 
-def plan_teacher(plans: dict[Role, Plan], teacher: Teacher) -> None:
+def plan_teacher(plans: dict[Role, Plan], teacher: Teacher, whole_run: bool) -> None:
     """The filter learns from evidence, of which a teacher's scores for options say nothing."""
     students = [plan for plan in plans.values() if plan.recipe.trains and plan.role != "filter"]
-    if not students:
+    if whole_run and not students:
         raise InputError("a teacher teaches an eliminator or an answerer, and none is trained; leave it out")
     for plan in students:
         plan.teacher = teacher

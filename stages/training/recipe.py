@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from stages.chain.rules import RULES, RetrieverSettings
 from stages.manifest import describe_invalid
+from stages.scorers.server import is_server
 from stages.scorers.settings import Backend, ScorerKind, Template
 from stages.settings import ROLES, Count, Probability, QuestionKind, Role, Settings
 
@@ -78,6 +79,12 @@ class TeacherRecipe(Settings):
     answerer: str | None = None
     weight: Probability = 0.5
     temperature: float = Field(default=1.0, gt=0)
+
+    @model_validator(mode="after")
+    def _names_a_model(self) -> Self:
+        if is_server(self.pipeline) or not (self.pipeline or self.answerer):
+            raise ValueError("name a pipeline, or a server, with --teacher")
+        return self
 
 
 class Lora(Settings):

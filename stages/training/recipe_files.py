@@ -53,8 +53,8 @@ def recipe_text(recipe: Recipe) -> str:
         if is_server(stage.reuse) or (recipe.pipeline and stage.reuse == recipe.pipeline):
             del content[role]["reuse"]
     if recipe.teacher and is_server(recipe.teacher.answerer):
-        reminders += "# Name the server again, with --teacher http://HOST/v1#MODEL\n"
-        del content["teacher"]["answerer"]
+        # This is refused until a flag replaces it. Without it, the teacher's own answerer would teach.
+        content["teacher"]["answerer"] = "http://HOST/v1#MODEL"
     return reminders + yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
 
 

@@ -64,7 +64,7 @@ def start_run(arguments: RunArguments, cleanup: ExitStack) -> Run:
     plan_models(plans, device, Path(cleanup.enter_context(tempfile.TemporaryDirectory())), recipe.pipeline)
     cache = Path(arguments.cache_dir).expanduser() if arguments.cache_dir else folder.work / "cache"
     if teacher := recipe.teacher and Teacher.load(recipe.teacher, device, cache):
-        plan_teacher(plans, teacher)
+        plan_teacher(plans, teacher, whole_run=arguments.alone is None)
     identity = {"processes": process_count(), "alone": arguments.alone}
     _take_folder(arguments, identity | {role: plan.identity() for role, plan in plans.items()}, cleanup)
     announce_duration(plans, device)
@@ -77,7 +77,9 @@ def start_run(arguments: RunArguments, cleanup: ExitStack) -> Run:
     run = Run(arguments, device, cache, data, plans)
     if arguments.alone:
         run.stages = [ready_stage(plan) for role, plan in plans.items() if role != arguments.alone]
-    if recipe.compare_with:
+    if recipe.compare_with and data.held_out.keyed_by_teacher:
+        notice(f"there will be no comparison with {recipe.compare_with}, which takes questions with keys")
+    elif recipe.compare_with:
         # Now, so that this pipeline has left the memory before the models that are trained enter it.
         run.baseline = score_baseline(recipe.compare_with, data.held_out, device, cache)
     return run

@@ -14,12 +14,17 @@ from stages.pipeline import Pipeline
 from stages.question import Question
 from stages.result import Result
 from stages.scorers.server import is_server
-from stages.settings import DEFAULT_MODEL, ROLES
+from stages.settings import ROLES
 from stages.training.data import Split
 from stages.training.passing import pass_through
 from stages.training.recipe import TeacherRecipe
 
 _NEAR_ZERO = 1e-6
+
+
+def keyed(question: Question, result: Result) -> Question:
+    """The question with its own key, or else with the teacher's answer."""
+    return replace(question, answers=result.answers) if question.answers is None else question
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,11 @@ class Teacher:
 
     @classmethod
     def load(cls, recipe: TeacherRecipe, device: torch.device, cache: Path) -> "Teacher":
-        if recipe.pipeline is None and recipe.answerer is not None:
-            pipeline = Pipeline.from_stages(filter="base-v1", answerer=recipe.answerer, device=device.type)
+        if recipe.pipeline:
+            pipeline = Pipeline.from_pretrained(recipe.pipeline, device=device.type, answerer=recipe.answerer)
         else:
-            pipeline = Pipeline.from_pretrained(
-                recipe.pipeline or DEFAULT_MODEL, device=device.type, answerer=recipe.answerer
+            pipeline = Pipeline.from_stages(
+                filter="base-v1", answerer=str(recipe.answerer), device=device.type
             )
         return cls(recipe, pipeline, cache)
 
@@ -45,7 +50,7 @@ class Teacher:
         """For a card, which may hold neither a path nor an address."""
         if is_server(self.recipe.answerer):
             return str(getattr(self.pipeline.answerer.scorer, "served_model", None))
-        source = self.recipe.answerer or self.recipe.pipeline or DEFAULT_MODEL
+        source = str(self.recipe.answerer or self.recipe.pipeline)
         return Path(source).resolve().name if Path(source).expanduser().exists() else source
 
     def identity(self) -> list[Any]:
@@ -60,8 +65,7 @@ class Teacher:
         if all(question.answers is not None for question in split.questions):
             return split
         results = self.answer(split.questions, split.context)
-        questions = [replace(q, answers=own.answers) for q, own in zip(split.questions, results, strict=True)]
-        return replace(split, questions=questions, keyed_by_teacher=True)
+        return replace(split, questions=list(map(keyed, split.questions, results)), keyed_by_teacher=True)
 
     def targets(self, question: Question, result: Result, options: Sequence[int]) -> tuple[float, ...]:
         """How probable a student should find each of these options: by the teacher, and by any key."""

@@ -163,6 +163,8 @@ def test_a_remembered_model_tokenizes_as_it_did_when_loaded(tiny_pipeline_dir):
 def test_a_model_that_changed_on_disk_is_never_taken_for_the_remembered_one(tiny_pipeline_dir, tmp_path):
     folder = shutil.copytree(tiny_pipeline_dir, tmp_path / "pipeline")
     _, remembered = (Pipeline.from_pretrained(folder, backend="int8") for _ in range(2))
+    (folder / "answerer/notes.txt").write_text("No part of the model.")
+    Pipeline.from_pretrained(folder, backend="int8").save_pretrained(folder / "answerer/copy")
     save_checkpoint(tiny_checkpoint("T5ForConditionalGeneration", seed=9), folder / "answerer")
     assert Pipeline.from_pretrained(folder, backend="int8").fingerprint != remembered.fingerprint
     with pytest.raises(InputError, match="has changed or gone"):

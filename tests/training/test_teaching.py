@@ -77,11 +77,13 @@ def test_what_cannot_be_trained_is_refused(flags, message, t5, tmp_path, capsys)
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("cap", "expected"), [("40", (10, 30)), ("null", (8, 24))])
+@pytest.mark.parametrize(("cap", "expected"), [("40", (10, 30)), ("null", (8, 24)), ("5000", (20, 60))])
 def test_each_data_set_of_a_mix_gives_its_share(cap, expected, trainers, tmp_path):
     own = write_rows(tmp_path / "own.jsonl", examples(multi=False)[: 8 if cap == "null" else 20])
     held = examples(multi=False)[-4:]
     other = [{"question": f"Other {n}?", "options": ["a", "b"], "answers": [0]} for n in range(5)]
+    other += [row | {"context": " ".join(row["context"]), "evidence": None, "id": None} for row in held]
+    other += [row | {"context": None, "evidence": None, "id": None} for row in held]
     mix = json.dumps([{"train": str(write_rows(tmp_path / "other.jsonl", other + held)), "weight": 3}])
     data = [
         "--train",
@@ -155,6 +157,26 @@ def test_a_server_teaches_a_local_model_from_questions_without_keys(
     assert "agreement with its teacher" in (out / "README.md").read_text()
     assert all(sum(row["targets"]) == pytest.approx(1) for row in trainers[0].train_dataset)
     assert not any(b"127.0.0.1" in path.read_bytes() for path in out.rglob("*") if path.is_file())
+
+
+def test_a_printed_recipe_asks_for_its_teachers_server_again(tmp_path, capsys):
+    assert train("smoke --teacher http://127.0.0.1:9/v1#reader --print_recipe") == 0
+    (again := tmp_path / "again.yaml").write_text(capsys.readouterr().out)
+    assert "127.0.0.1" not in again.read_text()
+    assert train(again, "--output_dir", tmp_path / "out") == 2
+    assert train("smoke --teacher.weight 0.3 --output_dir", tmp_path / "out") == 2
+    assert capsys.readouterr().err.count("--teacher") == 2
+
+
+def test_the_scripts_run_a_taught_recipe_one_by_one_on_hardly_any_keys(tiny_pipeline_dir, trainers, tmp_path):
+    rows = examples(multi=False, count=24)
+    quiz = write_rows(tmp_path / "quiz.jsonl", rows[:1] + without_keys(rows[1:]))
+    command = ["smoke --skip filter --max_steps 1 --train", quiz, "--teacher", tiny_pipeline_dir]
+    assert train(*command, "--output_dir", tmp_path / "first", alone="eliminator") == 0
+    earlier = ["--eliminator", tmp_path / "first", "--same_model"]
+    assert train(*command, *earlier, "--output_dir", tmp_path / "second", alone="answerer") == 0
+    assert len(trainers) == 1
+    assert manifest(tmp_path / "second")["answerer"]["facts"]["held_out_examples"] >= 6
 
 
 def test_a_recipe_cannot_name_a_server_as_its_teacher(tmp_path, capsys):

@@ -21,10 +21,10 @@ def is_surely_cpu(device: Any) -> bool:
 
 def thread_count() -> int:
     """As many as torch uses, or would use."""
-    if ask_torch := getattr(sys.modules.get("torch"), "get_num_threads", None):
-        return ask_torch()
     if _is_forked:
         return 1
+    if ask_torch := getattr(sys.modules.get("torch"), "get_num_threads", None):
+        return ask_torch()
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         return int(asked)
     cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1

@@ -22,6 +22,8 @@ from stages.scorers.local.int8.cache import cache_path, file_states
 from stages.scorers.local.outline import Outline
 from stages.scorers.settings import HubOrigin
 
+_MODEL_FILES = ("*.safetensors*", "*config.json", "*token*", "vocab.*", "merges.txt", "*.model")
+
 
 @dataclass(frozen=True)
 class ModelFiles:
@@ -91,7 +93,8 @@ def _remembered(files: ModelFiles) -> Checkpoint:
 
 
 def _state(folder: Path) -> list[Any]:
-    return [str(folder.resolve()), file_states(sorted(folder.iterdir()))]
+    files = {path for pattern in _MODEL_FILES for path in folder.glob(pattern)}
+    return [str(folder.resolve()), file_states(sorted(files))]
 
 
 class DeferredCheckpoint(Checkpoint):
