@@ -18,8 +18,8 @@ from stages.jobs.record import describe_hardware
 # Each with its preset, its backend, and whether it may use the cache. Version 0.1.0 embedded with torch.
 RUNS = {
     "float32, with torch": ("base-v1", "torch", False),
-    "first time": ("base", "auto", False),
-    "again": ("base", "auto", True),
+    "first time": ("large", "auto", False),
+    "again": ("large", "auto", True),
 }
 QUESTION = Question("What is this book about?", ["the mind", "the sea"])
 

@@ -15,6 +15,12 @@ from matplotlib.figure import Figure
 from stages import Question, Result, evaluate, read_questions
 
 BASELINE = "plain"
+TITLES = {
+    "multirc": "MultiRC",
+    "openbookqa": "OpenBookQA",
+    "document": "5,000 words",
+    "textbook": "a textbook",
+}
 Measured = dict[str, dict[str, Any]]
 
 
@@ -56,13 +62,20 @@ def speed_tables(measured: Measured, accuracy: Measured) -> Iterator[str]:
             for name, scored in accuracy.items()
         ),
     )
-    for workload, title, metric in (
-        ("openbookqa", "OpenBookQA", "accuracy"),
-        ("document", "5,000 words", "F1a"),
-        ("textbook", "a textbook", "accuracy"),
-    ):
+    for workload, metric in (("openbookqa", "accuracy"), ("document", "F1a"), ("textbook", "accuracy")):
         rows = (cells(name, workload, own[workload]) for name, own in measured.items() if workload in own)
-        yield table([title, *shared, metric], rows)
+        yield table([TITLES[workload], *shared, metric], rows)
+
+
+def peers_table(measured: Measured) -> str:
+    rows = []
+    for name, own in measured.items():
+        for workload in (workload for workload in TITLES if workload in own and name != BASELINE):
+            timed, (value, (low, high)) = own[workload], quality(own[workload])
+            ratio = speed(timed) / speed(measured[BASELINE][workload])
+            scored = f"{value:.1f} ({low:.1f}–{high:.1f})"
+            rows.append([f"`{name}`", TITLES[workload], timed["questions"], f"{ratio:.2f}×", scored])
+    return table(["peer", "workload", "timed on", f"against `{BASELINE}`", "F1a or accuracy"], rows)
 
 
 def indexing_table(runs: Measured) -> str:
@@ -124,6 +137,8 @@ def main() -> None:
     print(*speed_tables(measured, accuracy), sep="\n\n")
     if (indexing := args.record.with_name("indexing.json")).exists():
         print("\n" + indexing_table(json.loads(indexing.read_text())["runs"]))
+    if (peers := args.record.with_name("speed-peers.json")).exists():
+        print("\n" + peers_table(json.loads(peers.read_text())["contenders"]))
     if (profile := args.record.with_name("time-shares.json")).exists():
         print("\n" + profile_table(json.loads(profile.read_text())))
     draw(measured, accuracy, args.picture)

@@ -2,6 +2,7 @@
 
 python benchmarks/speed/run.py runs/warm-up.json --limit 1
 python benchmarks/speed/run.py results/speed.json
+python benchmarks/speed/run.py results/speed-peers.json --only plain --only zero-shot   # or any other peer
 python benchmarks/speed/report.py results/speed.json docs/images/speed.png
 """
 
@@ -25,6 +26,7 @@ from stages.jobs.record import describe_hardware
 FIRST_QUESTION = Question(
     "Why did the mill close?", ["A flood", "A fire"], context="A flood shut the mill.", multi=True, id="first"
 )
+USUAL = ("plain", "multirc-fast", "base", "large")
 KEPT = ("questions", "em", "f1a", "accuracy", "intervals", "stages")
 
 
@@ -65,7 +67,7 @@ def main() -> None:
         parser.error(f"{args.output} was begun with another --limit; name a new file")
     record["hardware"] = describe_hardware("cpu", processes=1)
     measured = record.setdefault("contenders", {})
-    for name in (name for name in args.only or CONTENDERS if name not in measured):
+    for name in (name for name in args.only or USUAL if name not in measured):
         flags = [f"--only={name}", f"--launched={time.time()}", *[f"--limit={args.limit}"] * bool(args.limit)]
         printed = subprocess.check_output([sys.executable, __file__, str(args.output), *flags], text=True)
         measured[name] = json.loads(printed.splitlines()[-1])

@@ -8,6 +8,7 @@ data:
 
 filter:
   reuse: base-v1
+  select_all: {lexical_passages: true, token_budget: 128}
 
 answerer:
   model: cross-encoder/nli-deberta-v3-xsmall@a150876415327c80daeff35ca6f68f5ed8cf5c24

@@ -17,7 +17,6 @@ from stages.scorers import protocol
 from stages.scorers.server import ServerScorer
 from stages.scorers.settings import ScorerSettings, arithmetic
 from stages.settings import ROLES, Settings
-from stages.storage.sources import PRESET_FOLDER
 from stages.version import __version__
 
 _DEFAULTS = {name: field.default for name, field in StageSettings.model_fields.items()}
@@ -82,7 +81,7 @@ def save_pipeline(
             _check_free(folder, [MANIFEST_NAME, "README.md", *to_write], overwrite)
             with atomic_folder(folder, last=MANIFEST_NAME) as staged:
                 for path, checkpoint in to_write.items():
-                    save_checkpoint(checkpoint, staged / path, whole=not link and _is_presets(checkpoint))
+                    save_checkpoint(checkpoint, staged / path)
                 write_manifest(manifest, staged / MANIFEST_NAME)
                 card = render_card(manifest, staged, curves=(folder / CURVES_NAME).is_file())
                 (staged / "README.md").write_text(card, encoding="utf-8")
@@ -120,11 +119,6 @@ def _entries(stages: Sequence[Any], reference: Callable[[str, Any], ModelReferen
             entry["retriever"] = stage.retriever.settings
             entry["embedder"] = embedder and reference("embedder", embedder)
     return entries
-
-
-def _is_presets(checkpoint: Any) -> bool:
-    """A preset that is saved with its weights needs no download, even if it comes as an adapter."""
-    return checkpoint.adapter is not None and checkpoint.adapter.is_relative_to(PRESET_FOLDER.resolve())
 
 
 def _is_local(scorer: Any) -> bool:

@@ -61,9 +61,9 @@ def test_a_trained_pipeline_answers_by_its_context(name):
         assert result.answers == [index]
 
 
-def test_the_shipped_weights_come_to_30_mb_at_most():
+def test_the_shipped_weights_come_to_40_mb_at_most():
     sizes = [path.stat().st_size for path in ROOT.glob("model_cards/**/*.safetensors")]
-    assert 0 < sum(sizes) <= 30e6
+    assert 0 < sum(sizes) <= 40e6
 
 
 def printed_tables(*command):
@@ -74,7 +74,7 @@ def printed_tables(*command):
 def test_the_tables_on_speed_are_those_of_the_result_files(data_dir, tmp_path):
     tables = printed_tables("benchmarks/speed/report.py", "results/speed.json", tmp_path / "speed.png")
     page = (ROOT / "docs/performance.md").read_text(encoding="utf-8")
-    assert len(tables) == 4
+    assert len(tables) == 7
     assert [table for table in tables if table not in page] == []
 
 

@@ -65,11 +65,11 @@ def load_tokenizer(folder: Path) -> Any:
         return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-def save_checkpoint(checkpoint: Checkpoint, folder: Path, whole: bool = False) -> None:
-    """Unless `whole`, an adapter stays an adapter as long as its files are where it was loaded from."""
+def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    """An adapter stays an adapter as long as its files are still where it was loaded from."""
     folder.mkdir(parents=True, exist_ok=True)
     adapter = checkpoint.adapter
-    if adapter is not None and not whole and all((adapter / name).is_file() for name in ADAPTER_FILES):
+    if adapter is not None and all((adapter / name).is_file() for name in ADAPTER_FILES):
         for name in ADAPTER_FILES:
             shutil.copyfile(adapter / name, folder / name)
         if not has_vocabulary(adapter):
