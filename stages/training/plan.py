@@ -20,7 +20,7 @@ from stages.processes import on_first
 from stages.scorers.local.backbone import Backbone, find_backbone, scorer_settings
 from stages.scorers.local.catalogue import LocalModels
 from stages.scorers.local.embedder import LocalEmbedder
-from stages.scorers.local.lora import target_modules
+from stages.scorers.local.lora import check_lora
 from stages.scorers.settings import ScorerKind, ScorerSettings
 from stages.settings import QuestionKind, Role
 from stages.storage.loading import Loader, load_stage
@@ -116,6 +116,8 @@ class Plan:
             ]
         if self.recipe.trains:
             identity["model"] = self.backbone.fingerprint
+            if self.recipe.lora and (earlier := self.recipe.lora.start_from):
+                identity["lora"]["start_from"] = Backbone("", Path(earlier).expanduser()).fingerprint
             identity["training"] = chosen_values(self._training_keys(), self.arguments())
         if self.pretraining and self.recipe.pretrain:
             identity["pretrain"] = self.recipe.pretrain.model_dump(include={"max_examples", "filtered"}) | {
@@ -166,7 +168,7 @@ def plan_models(
             plan.backbone = find(recipe.model)
             plan.scorer = scorer_settings(plan.backbone, recipe, _head(plan))
             if recipe.lora:
-                target_modules(plan.backbone.skeleton(plan.scorer.kind), recipe.lora)
+                check_lora(plan.backbone, plan.scorer.kind, recipe.lora)
                 if not (plan.backbone.origin or plan.backbone.is_temporary or recipe.lora.merge):
                     notice(f"the {plan.role}'s adapter will depend on {plan.backbone.folder}; see lora.merge")
     if pipeline:

@@ -96,6 +96,7 @@ class Lora(Settings):
     targets: Names | None = None
     top_layers: Count | None = None
     merge: bool = False
+    start_from: str | None = _later_key(None)
 
 
 class SharedKeys(Settings):

@@ -16,7 +16,7 @@ RECIPE_FOLDER = Path(__file__).parent.parent / "recipes"
 TINY_MODEL = "tiny"
 _PATH_KEYS = {
     *("train", "held_out", "report", "context"),
-    *("model", "reuse", "embedder", "compare_with", "pipeline", "answerer"),
+    *("model", "reuse", "embedder", "compare_with", "pipeline", "answerer", "start_from"),
 }
 _NAMES_THAT_ARE_NO_PATHS = {TINY_MODEL, *preset_names()}
 

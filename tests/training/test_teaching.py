@@ -7,7 +7,7 @@ import pytest
 import torch
 from loopback_chat import LoopbackChat
 from tiny_models import tiny_checkpoint, tiny_scorer
-from training.training_kit import EXAMPLES, examples, manifest, train, write_rows
+from training.training_kit import EXAMPLES, examples, manifest, train, weights, write_rows
 
 from stages import Pipeline, read_questions
 from stages.scorers.local.prompts import PromptBuilder
@@ -189,3 +189,37 @@ def test_without_a_teacher_every_question_needs_its_key(tmp_path, capsys):
     quiz = write_rows(tmp_path / "quiz.jsonl", without_keys(examples(count=12)))
     assert train(ANSWERER, "--train", quiz, "--output_dir", tmp_path / "out") == 2
     assert "12 of 12 questions have no key" in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def first_round(backbone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first-round")
+    assert train(ANSWERER, "--lora --warmup_steps 0 --model", backbone, "--output_dir", folder) == 0
+    return folder
+
+
+def test_a_second_round_starts_from_the_first_ones_adapter_and_head(first_round, backbone, tmp_path):
+    flags = ["--learning_rate 0 --seed 7 --lora.start_from", first_round / "answerer", "--model", backbone]
+    assert train(ANSWERER, *flags, "--output_dir", tmp_path) == 0
+    assert weights(tmp_path) == weights(first_round)
+    assert any("lora_B" in name and any(tensor) for name, tensor in weights(tmp_path).items())
+    assert "earlier adapter" in (tmp_path / "README.md").read_text()
+    assert str(first_round) not in (tmp_path / "stages.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("part", "flags", "message"),
+    [
+        (".", "", "holds no adapter"),
+        ("answerer", "--lora.rank 2", "differs in its rank"),
+        ("answerer", "--lora.alpha 5", "differs in its alpha"),
+        ("answerer", "--lora.top_layers 1", "differs in its targets"),
+        ("answerer", "--answerer.model tiny", "differs in its model"),
+    ],
+)
+def test_an_adapter_of_another_shape_is_refused(
+    part, flags, message, first_round, backbone, tmp_path, capsys
+):
+    start = ["--lora.start_from", first_round / part, "--model", backbone]
+    assert train(ANSWERER, *start, flags, "--output_dir", tmp_path) == 2
+    assert message in " ".join(capsys.readouterr().err.split())

@@ -23,7 +23,7 @@ def has_vocabulary(folder: Path) -> bool:
 
 def named_base(adapter: Path) -> tuple[str, str | None]:
     """The model that it adapts, as a Hub repo with its revision, or as a folder."""
-    config = _config(adapter)
+    config = adapter_config(adapter)
     return config["base_model_name_or_path"], config.get("revision")
 
 
@@ -44,7 +44,7 @@ def base_folder(adapter: Path) -> Path:
 
 def adapter_digest(adapter: Path) -> str | None:
     """Of an adapter on a pinned base. Its merged weights differ in their last bits between machines."""
-    config = _config(adapter)
+    config = adapter_config(adapter)
     pinned = re.fullmatch("[0-9a-f]{40}", config.get("revision") or "")
     if not pinned or has_local_base(adapter) or has_vocabulary(adapter):
         return None
@@ -56,5 +56,5 @@ def adapter_digest(adapter: Path) -> str | None:
     return hashlib.sha256(json.dumps(settled, sort_keys=True).encode() + weights).hexdigest()
 
 
-def _config(adapter: Path) -> dict[str, Any]:
+def adapter_config(adapter: Path) -> dict[str, Any]:
     return json.loads((adapter / ADAPTER_FILES[0]).read_text(encoding="utf-8"))

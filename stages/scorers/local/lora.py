@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 
 from stages.errors import InputError
-from stages.scorers.local.adapters import has_local_base
+from stages.scorers.local.adapters import ADAPTER_FILES, adapter_config, has_local_base
 from stages.scorers.local.backbone import Backbone
 from stages.scorers.local.checkpoint import Checkpoint
 from stages.scorers.local.weights import save_checkpoint
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+_ADAPTED_MODULE = re.compile(r"base_model\.model\.(.+)\.lora_A\.weight")
 
 
 def make_trainable(model: Any, new_weights: set[str], recipe: Any) -> Any:
@@ -31,7 +33,28 @@ def make_trainable(model: Any, new_weights: set[str], recipe: Any) -> Any:
     return model
 
 
-def target_modules(model: Any, lora: Any) -> list[str]:
+def check_lora(backbone: Backbone, kind: str, lora: Any) -> None:
+    """Refuses targets that the model lacks, and a `start_from` that is not an adapter of this very shape."""
+    targets = _target_modules(backbone.skeleton(kind), lora)
+    if lora.start_from is None:
+        return
+    folder = Path(lora.start_from).expanduser()
+    if not all((folder / name).is_file() for name in ADAPTER_FILES):
+        raise InputError(f"lora.start_from: {folder} holds no adapter; name a trained stage's own folder")
+    config, weights = adapter_config(folder), load_file(folder / ADAPTER_FILES[1])
+    adapted = {match[1] for name in weights if (match := _ADAPTED_MODULE.fullmatch(name))}
+    comparisons = {
+        "model": (config["base_model_name_or_path"], _base_name(backbone)),
+        "rank": (config["r"], lora.rank),
+        "alpha": (config["lora_alpha"], _alpha(lora)),
+        "targets or top_layers": (adapted, set(targets)),
+    }
+    for key, (had, wanted) in comparisons.items():
+        if had != wanted:
+            raise InputError(f"lora.start_from: {folder} differs in its {key}; use those of its own recipe")
+
+
+def _target_modules(model: Any, lora: Any) -> list[str]:
     """The full names of the linear modules that a recipe's `lora` adapts, all in the encoder."""
     layer_of = {
         name: int(number[1])
@@ -51,18 +74,33 @@ def target_modules(model: Any, lora: Any) -> list[str]:
 
 def _with_adapter(model: Any, lora: Any, new_weights: set[str]) -> Any:
     """The head is trained whole and saved with the adapter, as is a pooler that the base did not bring."""
-    from peft import LoraConfig, get_peft_model
+    from peft import LoraConfig, get_peft_model, set_peft_model_state_dict
 
     new_modules = {name.rpartition(".")[0] for name in new_weights if not name.startswith("classifier.")}
     config = LoraConfig(
         task_type="SEQ_2_SEQ_LM" if model.can_generate() else "SEQ_CLS",
         r=lora.rank,
-        lora_alpha=lora.alpha or 2 * lora.rank,
+        lora_alpha=_alpha(lora),
         lora_dropout=lora.dropout,
-        target_modules=target_modules(model, lora),
+        target_modules=_target_modules(model, lora),
         modules_to_save=sorted(new_modules) or None,
     )
-    return get_peft_model(model, config)
+    adapted = get_peft_model(model, config)
+    if lora.start_from:
+        folder = Path(lora.start_from).expanduser()
+        try:
+            set_peft_model_state_dict(adapted, load_file(folder / ADAPTER_FILES[1]))
+        except (KeyError, RuntimeError) as error:
+            raise InputError(f"lora.start_from: {folder} has another head; set `head` to its own") from error
+    return adapted
+
+
+def _alpha(lora: Any) -> int:
+    return lora.alpha or 2 * lora.rank
+
+
+def _base_name(backbone: Backbone) -> str:
+    return backbone.origin.repo if backbone.origin else str(backbone.folder)
 
 
 def save_weights(
@@ -77,7 +115,7 @@ def save_weights(
         save_checkpoint(replace(checkpoint, model=model.merge_and_unload()), folder)
     else:
         config = model.peft_config["default"]
-        config.base_model_name_or_path = origin.repo if origin else str(backbone.folder)
+        config.base_model_name_or_path = _base_name(backbone)
         config.revision = origin.commit if origin else None
         model.save_pretrained(folder, save_embedding_layers=False)
 
