@@ -50,7 +50,7 @@ def speed_tables(measured: Measured, accuracy: Measured) -> Iterator[str]:
     def cells(name: str, workload: str, scored: dict[str, Any]) -> list[object]:
         timed, (value, (low, high)) = measured[name][workload], quality(scored)
         ratio = speed(timed) / speed(measured[BASELINE][workload])
-        rates = [f"{speed(timed):#.2g}", f"{ratio:.{1 if ratio > 2 else 2}f}×"]
+        rates = [f"{speed(timed):#.2g}".rstrip("."), f"{ratio:.{1 if ratio > 2 else 2}f}×"]
         return [f"`{name}`", timed["questions"], *rates, f"{value:.1f} ({low:.1f}–{high:.1f})"]
 
     shared = ["timed on", "questions a second", f"against `{BASELINE}`"]
