@@ -44,8 +44,7 @@ class ModelFiles:
     def identity(self) -> str:
         """A text that changes whenever the model does, and that is found without reading large files."""
         is_adapter = holds_adapter(self.folder)
-        if not (own := self.origin or (is_adapter and adapter_digest(self.folder))):
-            own = _state(self.folder)
+        own = self.origin or (is_adapter and adapter_digest(self.folder)) or _state(self.folder)
         base = _state(base_folder(self.folder)) if is_adapter and not adapter_digest(self.folder) else None
         return ascii([own, base, self.auto_class, self.num_labels])
 
@@ -156,7 +155,7 @@ class LightTokenizer:
     ) -> dict[str, Any]:
         tokenizer = self._tokenizer
         tokenizer.encode_special_tokens = split_special_tokens
-        if truncation:
+        if truncation and max_length:
             tokenizer.enable_truncation(max_length)
         else:
             tokenizer.no_truncation()
