@@ -1,6 +1,4 @@
-import copy
 import os
-import pickle
 import signal
 import sys
 
@@ -102,15 +100,6 @@ def test_rows_that_cannot_be_read_are_explained(rows, message):
 
 def test_an_empty_frame_has_no_questions():
     assert list(as_questions(pd.DataFrame(TABLE).iloc[:0])) == []
-
-
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda qa: pickle.loads(pickle.dumps(qa))])
-def test_a_copy_of_a_pipeline_answers_alike(duplicate, tiny_pipeline_dir):
-    qa = Pipeline.from_pretrained(tiny_pipeline_dir)
-    before = list(qa.predict(quiz_rows(3)))
-    twin = duplicate(qa)
-    assert twin.fingerprint == qa.fingerprint
-    assert list(twin.predict(quiz_rows(3))) == before
 
 
 @pytest.fixture

@@ -17,7 +17,10 @@ def test_a_used_pipeline_and_its_copy_agree(tiny_pipeline_dir, server, duplicate
     local = Pipeline.from_pretrained(tiny_pipeline_dir, backend=backend)
     for qa in (local, Pipeline.from_stages(eliminator=server.source, answerer=server.source)):
         result, twin = qa(*ASKED), duplicate(qa)
-        assert (twin(*ASKED), twin.fingerprint) == (result, qa.fingerprint)
+        again = twin(*ASKED)
+        assert (again.answers, twin.fingerprint) == (result.answers, qa.fingerprint)
+        # Copied weights lie otherwise in memory than mapped ones, which changes some processors' rounding.
+        assert [o.scores for o in again.options] == [pytest.approx(o.scores) for o in result.options]
         assert (twin.eliminator.scorer is twin.answerer.scorer) == (qa is not local)
 
 
