@@ -12,6 +12,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.parent.name != "training")
 
 
+@pytest.fixture(autouse=True)
+def one_environment(monkeypatch):
+    """`Dataset.map` in several processes leaves a copy in place of `os.environ`, which rich never sees."""
+    monkeypatch.setattr(os, "environ", os.environ)
+
+
 @pytest.fixture(scope="session")
 def tiny_pipeline():
     import tiny_models
