@@ -62,8 +62,10 @@ def measure(model: str, questions: int, sentences: int) -> tuple[float, float]:
                 "\n\n".join(writer.paragraph() for _ in range(sentences // SENTENCES_PER_PASSAGE))
             )
             command += [f"--context={document}", "--context-kind=prose"]
+        # No run may gain from an earlier one's index, and made-up text stays out of the user's cache.
+        environment = os.environ | {"STAGES_INDEX_CACHE_MB": "0"}
         started = time.perf_counter()
-        with subprocess.Popen(command) as process:
+        with subprocess.Popen(command, env=environment) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         if status or output.read_bytes().count(b"\n") != questions:
@@ -82,6 +84,7 @@ def main() -> None:
     sizes = [(1, 0)] + [(questions // args.shrink, 0) for questions in (1_000, 10_000)]
     asked = max(1, QUESTIONS_PER_DOCUMENT // args.shrink)
     sizes += [(asked, sentences // args.shrink) for sentences in (10_000, 100_000)]
+    measure(args.model, 1, 0)  # the first start also fills the caches of Python and the disk
     print("| questions | context | seconds | peak memory, MB |\n|---|---|---|---|")
     for questions, sentences in sizes:
         seconds, megabytes = measure(args.model, questions, sentences)
