@@ -48,17 +48,19 @@ def shape(answer: str) -> tuple[bool, bool]:
     return any(map(str.isdigit, answer)), answer[0].isupper()
 
 
+def content_words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.lower())) - {"the", "and"}
+
+
 def rivals(answers: Sequence[str], pool: Sequence[str]) -> list[str]:
     """Three other answers from nearby that look like the right one, and share no word with it."""
-    key, taken = answers[0], set(re.findall(r"\w{3,}", " ".join(answers).lower())) - {"the", "and"}
+    key, taken = answers[0], content_words(" ".join(answers))
     found: list[str] = []
     for other in sorted(pool, key=lambda own: (shape(own) != shape(key), abs(len(own) - len(key)) // 20)):
-        if not taken & (words := set(re.findall(r"\w{3,}", other.lower()))) and other not in (
-            *answers,
-            *found,
-        ):
+        words = content_words(other)
+        if not taken & words and other not in (*answers, *found):
             found.append(other)
-            taken |= words - {"the", "and"}
+            taken |= words
     return found[:3]
 
 
