@@ -22,8 +22,10 @@ ANSWERER = "smoke --skip filter eliminator --max_steps 1 --max_held_out 6"
 
 @pytest.fixture(scope="module")
 def t5(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("t5")
-    save_checkpoint(tiny_checkpoint("T5ForConditionalGeneration"), folder)
+    """Like Flan-T5, it has output embeddings of its own."""
+    folder, checkpoint = tmp_path_factory.mktemp("t5"), tiny_checkpoint("T5ForConditionalGeneration")
+    checkpoint.model.lm_head.weight = torch.nn.Parameter(checkpoint.model.lm_head.weight.flip(0))
+    save_checkpoint(checkpoint, folder)
     return folder
 
 
@@ -49,6 +51,7 @@ def test_a_seq2seq_model_is_trained_on_the_logits_that_it_answers_with(tokens_pe
     assert trained.tolist() == pytest.approx(answered, abs=1e-4)
 
 
+@pytest.mark.filterwarnings("error:.*no longer tied")
 def test_one_adapter_on_t5_serves_two_stages(t5, trainers, tmp_path):
     flags = "--skip filter --lora --answerer.same_model --max_steps 2 --warmup_steps 0 --max_held_out 6"
     assert train("smoke", flags, "--model", t5, "--output_dir", tmp_path) == 0

@@ -12,7 +12,7 @@ from stages.errors import InputError
 from stages.scorers.local.adapters import ADAPTER_FILES, adapter_config, has_local_base
 from stages.scorers.local.backbone import Backbone
 from stages.scorers.local.checkpoint import Checkpoint
-from stages.scorers.local.weights import save_checkpoint
+from stages.scorers.local.weights import merged, save_checkpoint
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _ADAPTED_MODULE = re.compile(r"base_model\.model\.(.+)\.lora_A\.weight")
@@ -112,7 +112,7 @@ def save_weights(
         checkpoint.tokenizer.save_pretrained(folder)
         model.save_pretrained(folder, state_dict=weights)
     elif lora.merge or backbone.is_temporary:
-        save_checkpoint(replace(checkpoint, model=model.merge_and_unload()), folder)
+        save_checkpoint(replace(checkpoint, model=merged(model)), folder)
     else:
         config = model.peft_config["default"]
         config.base_model_name_or_path = _base_name(backbone)

@@ -1,6 +1,7 @@
 """Reads and writes one model: a safetensors checkpoint or a PEFT adapter. No pickle, no remote code."""
 
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,7 +109,15 @@ def _load_adapter(folder: Path, auto_class: str, num_labels: int | None) -> tupl
         adapted = PeftModel.from_pretrained(model, str(folder), torch_device="cpu")
         expected = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
         expected |= {f"base_model.model.{name}" for name in absent}
-        return adapted.merge_and_unload(), expected - saved
+        return merged(adapted), expected - saved
+
+
+def merged(adapted: Any) -> Any:
+    """The plain model, with its adapter added into its weights."""
+    with warnings.catch_warnings():
+        # Flan-T5's embeddings were never tied, though its config says so once it is loaded.
+        warnings.filterwarnings("ignore", "Input and output embeddings are no longer tied")
+        return adapted.merge_and_unload()
 
 
 @contextmanager
