@@ -21,6 +21,7 @@ RUNS = {
     "large-no-book": ("--model", "large", "--no-context", *QUARTER),
     "large-v1": ("--model", "large-v1", *HALF),
     "base": ("--model", "base", *HALF),
+    "base-taught": ("--model", "model_cards/base-taught", *HALF),
     "base-v1": ("--model", "base-v1", *HALF),
 }
 # How many questions of each kind `large` answers, from each of the books.

@@ -9,7 +9,7 @@ from stages.cards.text import is_hub_id, one_line
 class PublicData:
     title: str
     authors: str
-    hub_id: str
+    hub_id: str | None
     terms: str
     config: str | None = None
     research_only: bool = False
@@ -36,6 +36,14 @@ _KNOWN = {
     ),
     "arc": PublicData("ARC", "Clark et al. 2018", "allenai/ai2_arc", "CC BY-SA 4.0"),
     "squad": PublicData("SQuAD 1.1", "Rajpurkar et al. 2016", "rajpurkar/squad", "CC BY-SA 4.0"),
+    "squad2": PublicData("SQuAD 2.0", "Rajpurkar et al. 2018", "rajpurkar/squad_v2", "CC BY-SA 4.0"),
+    "qasc": PublicData("QASC", "Khot et al. 2020", "allenai/qasc", "CC BY 4.0"),
+    "onestopqa": PublicData("OneStopQA", "Berzak et al. 2020", "malmaud/onestop_qa", "CC BY-SA 4.0"),
+    "boolq": PublicData("BoolQ", "Clark et al. 2019", "google/boolq", "CC BY-SA 3.0"),
+    "fm2": PublicData("FoolMeTwice", "Eisenschlos et al. 2021", None, "Apache-2.0, with Wikipedia's text"),
+    "sufficientfacts": PublicData(
+        "SufficientFacts", "Atanasova et al. 2022", "copenlu/sufficient_facts", "MIT, with Wikipedia's text"
+    ),
 }
 _ALIASES = {data.hub_id: data for data in _KNOWN.values() if data.config != "multirc"} | {
     f"arc-{part}": _KNOWN["arc"] for part in ("easy", "challenge")

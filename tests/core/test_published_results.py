@@ -61,9 +61,9 @@ def test_a_trained_pipeline_answers_by_its_context(name):
         assert result.answers == [index]
 
 
-def test_the_shipped_weights_come_to_40_mb_at_most():
+def test_the_shipped_weights_come_to_46_mb_at_most():
     sizes = [path.stat().st_size for path in ROOT.glob("model_cards/**/*.safetensors")]
-    assert 0 < sum(sizes) <= 40e6
+    assert 0 < sum(sizes) <= 46e6
 
 
 def printed_tables(*command):

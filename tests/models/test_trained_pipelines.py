@@ -7,12 +7,20 @@ from stages.storage.sources import locate
 
 @pytest.mark.parametrize(
     ("name", "research_only"),
-    [("multirc-fast", True), ("multirc-deberta-v3", True), ("openbookqa-deberta-v3", False)],
+    [
+        ("multirc-fast", True),
+        ("multirc-deberta-v3", True),
+        ("multirc-large", True),
+        ("openbookqa-deberta-v3", False),
+        ("openbookqa-large", False),
+        ("base-taught", False),
+    ],
 )
 def test_each_is_found_from_any_folder_and_states_its_terms(tmp_path, monkeypatch, name, research_only):
     monkeypatch.chdir(tmp_path)
     with collect_notices() as notices:
-        assert locate(f"model_cards/{name}").manifest_path.is_file()
+        manifest = locate(f"model_cards/{name}").manifest_path
+    assert "no terms are recorded" not in manifest.with_name("README.md").read_text(encoding="utf-8")
     assert any("for research only" in each for each in notices) == research_only
 
 
