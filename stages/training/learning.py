@@ -157,7 +157,7 @@ def _metadata(trainer: ScorerTrainer, notes: list[str]) -> dict[str, Any]:
     }
     chosen |= recipe.model_dump(mode="json", include=_SHOWN_ON_CARD, exclude_none=True)
     if chosen.get("lora", {}).pop("start_from", None):
-        notes = [*notes, "These examples went on training an earlier adapter."]
+        notes = [*notes, "Training went on from an earlier adapter; these figures are of this round."]
     if plan.teacher:
         notes = [*notes, f"It also learnt from the scores of the teacher {plan.teacher.name}."]
     if recipe.model == TINY_MODEL:

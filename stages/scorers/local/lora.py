@@ -40,7 +40,10 @@ def check_lora(backbone: Backbone, kind: str, lora: Any) -> None:
         return
     folder = Path(lora.start_from).expanduser()
     if not all((folder / name).is_file() for name in ADAPTER_FILES):
-        raise InputError(f"lora.start_from: {folder} holds no adapter; name a trained stage's own folder")
+        raise InputError(
+            f"lora.start_from: {folder} holds no adapter; name the folder of a stage that was trained "
+            "with lora, and neither with lora.merge nor from the model 'tiny'"
+        )
     config, weights = adapter_config(folder), load_file(folder / ADAPTER_FILES[1])
     adapted = {match[1] for name in weights if (match := _ADAPTED_MODULE.fullmatch(name))}
     comparisons = {
