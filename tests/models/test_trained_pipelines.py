@@ -20,6 +20,7 @@ def test_each_is_found_from_any_folder_and_states_its_terms(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     with collect_notices() as notices:
         manifest = locate(f"model_cards/{name}").manifest_path
+    assert manifest.is_file()
     assert "no terms are recorded" not in manifest.with_name("README.md").read_text(encoding="utf-8")
     assert any("for research only" in each for each in notices) == research_only
 
